@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pytest
 
+import trainreport
 from support.text_logs import live_series, read_text, values_of
 from trainreport.config import load_config
 from trainreport.errors import InputError
@@ -129,3 +130,32 @@ def test_a_group_that_takes_words_is_reported(tmp_path):
 def test_a_wrong_pattern_is_explained(pattern, message):
     with pytest.raises(InputError, match=message):
         load_config(overrides={"patterns": pattern})
+
+
+@pytest.mark.parametrize("name", ["training_log.md", "output.md", "run1.log.py"])
+def test_output_pasted_into_a_document_is_read(tmp_path, name):
+    (tmp_path / name).write_text(epochs(1, 2, 3))
+    assert trainreport.read(tmp_path).scalars.step.tolist() == [1, 2, 3]
+
+
+def test_notes_about_a_training_are_not_its_log(tmp_path):
+    assert read_text(tmp_path, "# Results\n\n" + epochs(1, 2, 3), "training.md") == []
+
+
+def test_a_log_may_open_with_its_script(tmp_path):
+    steps = "".join(f"step:{step} loss:{1 / step:.4f}\n" for step in range(1, 13))
+    logs = read_text(tmp_path, "import os\nimport torch\n" + steps, "a1b2.txt")
+    assert len(values_of(logs, "loss")) == 12
+
+
+@pytest.mark.parametrize(("name", "split"), [("train.log", "val"), ("test.log", "test")])
+def test_a_test_set_is_taken_for_validation_with_a_note(tmp_path, name, split):
+    (log,) = read_text(tmp_path, "epoch 1 test acc 0.5\nepoch 2 test acc 0.6\nepoch 3 test acc 0.7\n", name)
+    assert [series.split for series in log.series] == [split]
+    assert any("its split is val" in note for note in log.notes) == (split == "val")
+
+
+def test_one_json_line_is_a_log_if_named_like_one(tmp_path):
+    line = '{"train_loss": 6.9, "epoch": 0}\n'
+    assert values_of(read_text(tmp_path, line, "log.txt"), "train_loss") == [6.9]
+    assert read_text(tmp_path, line, "summary.json") == []

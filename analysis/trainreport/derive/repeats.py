@@ -65,14 +65,15 @@ def _pairs(streams: list[Stream]) -> Iterator[tuple[Series, Series]]:
                 for origin, other in earlier[len(series)][:_MOST_OF_A_LENGTH]
                 if origin.medium != stream.medium and metric_key(other.metric) != name
             ]
-            yield from (
-                (other, series)
-                for other in candidates
-                if None in (series.split, other.split) or series.split == other.split
-            )
+            yield from ((other, series) for other in candidates if _may_share_split(series, other))
             earlier[name].append((stream, series))
             if len(series) > 2:
                 earlier[len(series)].append((stream, series))
+
+
+def _may_share_split(one: Series, other: Series) -> bool:
+    """A text log's "test" is read as val where it holds out nothing else, so those two may be one."""
+    return None in (one.split, other.split) or (one.split == "train") == (other.split == "train")
 
 
 def _may_repeat(stream: Stream, series: Series, origin: Stream, other: Series) -> bool:

@@ -22,6 +22,7 @@ _NEVER_LOGS = frozenset((
 _MARKERS = (".profile-empty", ".sagemaker-uploaded", ".sagemaker-uploading", ".md", ".py", ".lock", ".crc")
 _DUMP = re.compile(r"(?:(?:train|test)[_-]net|[fb]p-step\d+-loc\d+)\.json")
 _LOG_NAME = re.compile(r"(?<![a-z])(?:logs?|out|err|slurm|train|metrics|history|results?)(?![a-z])", re.IGNORECASE)
+_MISNAMED_LOG = re.compile(r"(?i)(?<![a-z])(?:(?:logs?|output|train(?:ing)?)(?![a-z]).{0,80}\.md|log\.py)$")
 _LOG_WORDS = re.compile(rb"loss|epoch|\biter|\bstep|traceback", re.IGNORECASE)
 _CROWD = 50  # More files than this with one ending are sampled before all are opened.
 _SAMPLES = 8
@@ -34,7 +35,13 @@ def is_skipped_folder(name: str) -> bool:
 
 def may_matter(name: str) -> bool:
     """False for names that cannot be a log, so that a dataset's files are never even asked for their size."""
-    return name.rpartition(".")[2].lower() not in _NEVER_LOGS or "." not in name or "tfevents" in name
+    possible = name.rpartition(".")[2].lower() not in _NEVER_LOGS or "." not in name
+    return possible or "tfevents" in name or is_misnamed_log(name)
+
+
+def is_misnamed_log(name: str) -> bool:
+    """Whether a file with the ending of a document or script could be console output, pasted into an editor."""
+    return bool(_MISNAMED_LOG.search(name))
 
 
 def is_event_file(name: str) -> bool:

@@ -40,9 +40,10 @@ _ROLES = {
         "|[fk]id|fad|lpips|epe|[af]de|abs rel|sq rel|hausdorff|hd 95|chamfer|brier|ece|mpjpe|nme"
     ),
     "score": _any_word(
-        r"[am]?acc|accu|\w*accuracy|top [15]|f 1|f ?measure|fscore|fbeta|au(?:ro|pr)?c|aucpr|precision|prec|recall"
+        r"[am]?acc|accu|\w*accuracy|top [15]|fb? 1|f ?measure|fscore|fbeta|au(?:ro|pr)?c|aucpr|precision|prec|recall"
         "|sensitivity|specificity|mcc|kappa|qwk|r 2|corr|correlation|pearsonr?|spearmanr?"
-        "|m?ap[sml]?|ar(?:[sml]|max)?|m?iou|io u|jaccard|m?dice|dsc|pq|[mh]ota|nds|pck|psnr|ssim"
+        "|corrcoef|nmi|ari|m?ap[sml]?|ar(?:[sml]|max)?|m?iou|io u|(?:mean|fw) iu|jaccard|m?dice|dsc|pq"
+        "|[mh]ota|nds|pck|psnr|ssim"
         r"|(?:sacre)?bleu|rouge(?:l|lsum)?|cider|meteor|chrf|exact match|^em|ndcg|mrr|hits|^h?r \d+"
         "|pesq|stoi|si ?s[dn]r|sdr|rewards?|rew|returns?|success|win rate|score|fitness"
     ),

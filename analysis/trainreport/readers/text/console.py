@@ -7,12 +7,13 @@ from math import inf, isfinite
 import numpy as np
 
 from trainreport.discovery.files import File
-from trainreport.readers.text import parts, sniff
+from trainreport.readers.text import completion, parts, sniff
 from trainreport.readers.text.curve import Curve
 from trainreport.readers.text.dumps import read_dumps
-from trainreport.readers.text.general import Reading, labels, read_shapes
-from trainreport.readers.text.general.axes import interval
+from trainreport.readers.text.general import Reading, read_shapes
 from trainreport.readers.text.general.shapes import MAX_FORMS
+from trainreport.readers.text.naming import told_apart
+from trainreport.readers.text.roles import settle_roles
 from trainreport.readers.text.scan import Scan
 from trainreport.tables.findings import Ending, Problem
 from trainreport.tables.run import Fact, Log, Rows
@@ -53,8 +54,7 @@ def _curves(scan: Scan, reading: Reading) -> list[Curve]:
         general = []
     for dialect in scan.dialects:
         general = dialect.revise(general)
-    curves = {curve.series.key: curve for curve in general}
-    return list((curves | {curve.series.key: curve for one in scan.dialects for curve in one.curves()}).values())
+    return told_apart([curve for dialect in scan.dialects for curve in dialect.curves()] + general)
 
 
 def _whole_log(scan: Scan) -> Log:
@@ -94,6 +94,8 @@ def _part(scan: Scan, whole: Log, curves: list[Curve], start: float, end: float)
     log = Log(reader=whole.reader, medium="console", framework=whole.framework)
     for rows in ("hparams", "notes", "graphs", *(() if start else ("series", "texts", "norms", "problems"))):
         setattr(log, rows, list(getattr(whole, rows)))
+    if not any(dialect.exclusive and dialect.has_points() for dialect in scan.dialects):
+        log.notes += settle_roles(curves)
     log.series += [curve.series for curve in curves]
     log.facts = _in_force(whole.facts, last_line, lines[1])
     log.saves = [save for save in whole.saves if lines[0] <= (save.line or 0) < lines[1]]
@@ -102,8 +104,9 @@ def _part(scan: Scan, whole: Log, curves: list[Curve], start: float, end: float)
     if not isfinite(end):
         # A log whose only points are held out did its training before them.
         first_line = 0 if main.series.split in ("val", "test") and not start else scan.line_of(int(main.rows[0]))
-        log.endings = scan.endings.endings(last_line, first_line) or log.endings
-    if not log.endings and (row := _declared_end(curves, log.facts) or _closing_test(curves, main)) is not None:
+        early = completion.has_just_begun(curves, log.facts)
+        log.endings = scan.endings.endings(last_line, None if early else first_line) or log.endings
+    if not log.endings and (row := completion.closing_row(curves, log.facts)) is not None:
         text = "" if isfinite(end) else scan.row_text(row).strip()[:1000]
         log.endings.append(Ending("finished", scan.file.path, scan.line_of(row), text))
     return log
@@ -114,26 +117,3 @@ def _in_force(facts: list[Fact], last_line: int, end_line: float) -> list[Fact]:
     facts = [fact for fact in facts if (fact.line or 0) < end_line]
     before = {fact.name: fact for fact in facts if (fact.line or 0) <= last_line}
     return list(({fact.name: fact for fact in reversed(facts)} | before).values())
-
-
-def _closing_test(curves: list[Curve], main: Curve) -> int | None:
-    """The row of the first test score, if it comes after all the training."""
-    tests = [int(one.rows[0]) for one in curves if one.series.split == "test" and labels.is_quality(one.series.tag)]
-    return min(tests) if tests and min(tests) > main.rows[-1] > main.rows[0] else None
-
-
-def _declared_end(curves: list[Curve], facts: list[Fact]) -> int | None:
-    """The row of a point that reaches the last epoch or step that the log declared, or leaves no room for another."""
-    totals = {fact.name: fact.value for fact in facts}
-    for curve in curves:
-        series = curve.series
-        for name, reached in (("total_epochs", series.epoch), ("total_steps", series.step)):
-            if name not in totals or (name == "total_steps" and series.step_unit != "step"):
-                continue
-            rise = interval(reached) if series.split not in ("val", "test") else 0
-            # A counter from 0 ends one short.
-            from_zero = name == "total_steps" and reached[0] == 0
-            left = totals[name] - reached[-1] - from_zero
-            if left >= -1 and (left <= 1e-6 or left < min(0.999 * rise, 0.1 * totals[name])):
-                return int(curve.rows[-1])
-    return None

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from trainreport.tables.scalars import Ints, Series
 
 MAX_STEP = 2.0**62
+BAR, LAST_BATCH = "progress bar", "last batch"  # Labels of curves that a summary line would say better.
 
 
 @dataclass(eq=False)

@@ -15,7 +15,7 @@ from trainreport.readers.text.curve import MAX_STEP, Curve
 from trainreport.tables.checkpoints import Save
 from trainreport.tables.findings import Ending
 from trainreport.tables.run import Fact, Log
-from trainreport.tables.scalars import Series
+from trainreport.tables.scalars import REPEATED, Series
 
 NUMBER = r"[-+]?(?:(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?|(?i:nan|inf(?:inity)?)\b)"
 """A pattern, without groups, for whatever `float` reads."""
@@ -107,11 +107,12 @@ class Dialect:
         metric: str = "",
         epoch: float | None = None,
         wall_time: float | None = None,
+        repeated: bool = False,
     ) -> None:
-        """Adds a point. `epoch` is epochs completed."""
+        """Adds a point. `epoch` is epochs completed. One that is `repeated` is stored as superseded."""
         points = self._points.setdefault((tag, split, step_unit, variant, metric), array("d"))
         known = (nan if number is None else number for number in (epoch, wall_time))
-        points.extend((self.row, max(min(step, MAX_STEP), -MAX_STEP), float(value), *known))
+        points.extend((self.row, max(min(step, MAX_STEP), -MAX_STEP), float(value), *known, repeated))
 
     def fact(self, name: str, value: float | str) -> None:
         """States a fact, unless it is stated already."""
@@ -135,8 +136,9 @@ class Dialect:
         """The points added so far."""
         curves = []
         for (tag, split, unit, variant, metric), points in self._points.items():
-            row, step, value, epoch, time = np.array(points).reshape(-1, 5).T.copy()
+            row, step, value, epoch, time, repeated = np.array(points).reshape(-1, 6).T.copy()
             series = Series.of(tag, self.source, step, value, wall_time=time, epoch=epoch, split=split, step_unit=unit)
             series.variant, series.metric = variant, metric
+            series.state[repeated > 0] = REPEATED
             curves.append(Curve(series, row.astype(np.int64)))
         return curves

@@ -89,6 +89,7 @@ _RULES = [
          r"|CNTKCommandTrainEnd|__COMPLETED__|Action \"train\" complete|Execution status: PASS"
          r"|Time taken to run \S+main|Environment solved in |\*{5} train metrics \*{5}"
          r"|Worker \(group = \d+, id = \d+\) stops|finished with exit code 0|wandb: Run summary:"
+         r"|^\W{0,9}(?i:exit(?:ed)?(?: with)?(?:[ _](?:code|status))?[ :=]{1,3}0\W*$)|^Successfully completed\."
          r"|(?i:(?<!no )\bearly[ -]?stop(?:ping|ped)?(?:, best iteration| triggered| activated| (?:at|after|on) "
          r"(?:epoch|step|iter|\d)|[.! ]*$)|\bstopping (?:training )?early)"),
         ("finished", Weight.CLOSING,
@@ -97,8 +98,9 @@ _RULES = [
          r"|(?:accuracy|loss) (?:of the \w{1,12} )?on (?:the )?(?:\d{1,9} )?test|classification report|macro avg"
          rf"|(?<!new )\bbest (?:\w{{1,12}} ){{0,2}}{_SCORE}|\bmodel saved|\bsaved model|{_FOREIGN_END}"
          r"|\b(?:accuracy|auc|f1|r?mse|mae|r2|precision)(?=(?:[ _-]score)? {0,20}[:=] {0,20}-?\d)"
-         r"|(?:^|[-:|\]] |INFO)\W{0,9}(?:(?:all|job|run|experiment|script) )?(?:done|finish(?:ed)?|completed?)"
-         r"(?: successfully)?(?:\W*$| (?:in|at) \w|[.!] (?:best|final)))"),
+         r"|(?:^|[-:|\]] |INFO)\W{0,9}(?:(?:all|job|run|experiment|script|pipeline) )?"
+         r"(?:done|finish(?:ed)?|completed?|success)"
+         r"(?: successfully)?(?:\W*$|\] | ?!!| (?:in|at) \w|[.!] (?:best|final)))"),
     )
 ]  # fmt: skip
 # Every rule holds one of these words, in lower case. It spares most rows the rules.
@@ -106,7 +108,7 @@ _CUE = re.compile(
     r"error|memory|oom|alloc|loss|criterion|cancelled|kill|term|deadline|interrupt|signal|exception|watchdog|status"
     r"|exit|aborted|fault|illegal|fatal|f\d{4} |: f |finish|complete|done|ended|train|stop|time taken|summary"
     r"|traceback|best|time|total|final|test|report|macro|accuracy|auc|f1|mse|mae|r2|precision"
-    rf"|saved|solved|assertion|{_FOREIGN_END}"
+    rf"|saved|solved|success|assertion|{_FOREIGN_END}"
 )
 _EXCEPTION = re.compile(r"(?:^|[\s:\]])(?<!raise )(?<!except )(?=[\w.]{0,200}(?:Error|Exception|Interrupt)(?::|$))")
 _ANY_EXCEPTION = re.compile(r"(?:\w+\.)*+[A-Z]\w*(?::|$)")
@@ -133,8 +135,11 @@ class EndingScanner:
             if any(mark in old[0] for mark in _FAILURE_MARKS):
                 self._failures.append(old)
 
-    def endings(self, last_point_line: int, first_point_line: int = 0) -> list[Ending]:
-        """The ending, if the log shows one. The lines are 0 for a log with no points."""
+    def endings(self, last_point_line: int, first_point_line: int | None = 0) -> list[Ending]:
+        """The ending, if the log shows one. The lines are 0 for a log with no points.
+
+        Without a first line, what scripts print after training is not believed: they may print it all along.
+        """
         search = _Search(self.source)
         for text, lines in (*self._failures, *self._tail):
             first = int(np.searchsorted(lines, last_point_line - _GRACE_LINES))
@@ -144,7 +149,7 @@ class EndingScanner:
         search.close()
         found = [one for one in search.found if _stands(one.ending, last_point_line)]
         if found and all(one.weight == Weight.CLOSING for one in found):
-            training = self._text_between(first_point_line, last_point_line).lower()
+            training = "" if first_point_line is None else self._text_between(first_point_line, last_point_line).lower()
             after = [one for one in found[:_MAX_CLOSING] if one.ending.line != last_point_line]
             found = [one for one in after if training and one.words.lower() not in training]
         return [max(found, key=lambda one: one.weight).ending] if found else []

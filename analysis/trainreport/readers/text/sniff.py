@@ -1,8 +1,10 @@
 """Tells quickly whether a file could be a console log. Datasets, weights and source code share its folder."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 
+from trainreport.discovery.candidates import is_misnamed_log
 from trainreport.discovery.files import File
 from trainreport.readers.text import lines
 
@@ -21,6 +23,8 @@ _SOURCE = re.compile(
     r"|^(?:import \w[\w.]*(?: as \w+)?|from [\w.]+ import .*|#include .*)$",
     re.M,
 )
+_HEADING = re.compile(r"^#{1,4} \w", re.M)
+_PIECE_BYTES = 16384
 _SIGN = re.compile(
     r"(?:loss|cost|acc|epoch|episode|iter|step|batch|reward|train|valid|eval|error|trl:|rmse)[^\n]{0,24}\d"
     r"|\bloss\b|\bepoch\b|traceback \(most|slurmstepd|namespace\(|cuda|\d%\||\d/\d{1,6} {1,12}[\d.]{1,8}g "
@@ -28,7 +32,7 @@ _SIGN = re.compile(
 
 
 def has_log_name(name: str) -> bool:
-    return bool(_LOG_NAME.search(name))
+    return bool(_LOG_NAME.search(name)) and not is_misnamed_log(name)
 
 
 def is_claimed(file: File, head: str, patterns: list[str]) -> bool:
@@ -38,17 +42,26 @@ def is_claimed(file: File, head: str, patterns: list[str]) -> bool:
 
 def may_be_log(file: File, head: str) -> bool:
     if _DOCUMENT_NAME.search(file.name):
-        return False
+        return is_misnamed_log(file.name) and not _SOURCE.search(head) and not _HEADING.search(head)
     if has_log_name(file.name):
         return True
     if _SOURCE.search(head[:1000]):
-        return False
-    return bool(_SIGN.search(head.lower()) or (file.size > 2 * len(head) and _SIGN.search(_middle(file))))
+        return _is_output(_piece(file, file.size - _PIECE_BYTES))  # A script may log its own source first.
+    if _SIGN.search(head.lower()):
+        return True
+    # A log can open with pages of warnings.
+    starts = (file.size // 2, file.size - _PIECE_BYTES) if file.size > len(head) else ()
+    return any(_SIGN.search(_piece(file, start)) for start in starts)
 
 
-def _middle(file: File) -> str:
-    """A piece from further on, since a log can open with pages of warnings."""
+def _is_output(text: str) -> bool:
+    """Whether some line about a loss recurs with nothing changed but its numbers."""
+    skeletons = Counter(re.sub(r"\d+", "0", row) for row in text.split("\n") if "loss" in row)
+    return any(count >= 10 and "0.0" in skeleton for skeleton, count in skeletons.items())
+
+
+def _piece(file: File, start: int) -> str:
     with suppress(*lines.GZIP_ERRORS), lines.open_bytes(file) as stream:
-        stream.seek(min(file.size // 2, 1 << 20))
-        return stream.read(16384).replace(b"\0", b"").decode("latin-1").lower()
+        stream.seek(min(max(start, 0), 1 << 20))
+        return stream.read(_PIECE_BYTES).replace(b"\0", b"").decode("latin-1").lower()
     return ""

@@ -12,6 +12,7 @@ _RESULT_COLUMNS = (  # Named as in the results.csv of later versions.
     *("metrics/precision", "metrics/recall", "metrics/mAP_0.5", "metrics/mAP_0.5:0.95"),
     *("val/box_loss", "val/obj_loss", "val/cls_loss"),
 )
+_PERCENT = re.compile(r": {1,3}(\d{1,3})%")
 _LOSS_HEADER = r"Epoch {1,12}(?:GPU|gpu)_mem (.{1,300})"
 
 
@@ -28,6 +29,7 @@ class Yolo(Dialect):
         self.first_epoch: int | None = None
         self.epoch = 0
         self.redraw: tuple[int, int, list[str]] | None = None  # The latest of the epoch in hand: row, epoch, cells.
+        self.partial = False  # That redraw is not the last of its bar.
         self.scored = True
         self.early_scores: tuple[int, list[str]] | None = None  # Those before any training row: row and cells.
 
@@ -60,17 +62,19 @@ class Yolo(Dialect):
     def training_row(self, match: re.Match[str]) -> None:
         epoch = int(match[1])
         if self.redraw and self.redraw[1] != epoch:
-            self.finish()
+            self._close_epoch()
         if self.first_epoch is None and self.early_scores and epoch > 1:
             self._add_earlier(self.scores, self.early_scores[0], epoch - 1, self.early_scores[1], "val")
         if self.first_epoch is None or epoch < self.first_epoch:
             self.first_epoch = epoch
         self.fact("total_epochs", int(match[2]) + self._from_zero)
         self.redraw = self.row, epoch, match[3].split()
+        percent = _PERCENT.match(match.string, match.end())
+        self.partial = bool(percent and percent[1] != "100" and "nan" not in match[3])
 
     @on(rf"(?<!\S)all((?: {{1,12}}{NUMBER}){{2,14}})")
     def score_row(self, match: re.Match[str]) -> None:
-        self.finish()
+        self._close_epoch()
         cells = match[1].split()[-len(self.scores) :]
         if self.first_epoch is None:
             self.early_scores = self.row, cells
@@ -79,6 +83,10 @@ class Yolo(Dialect):
         self.scored = True
 
     def finish(self) -> None:
+        if not (self.partial and self.has_points()):  # The mean of part of an epoch is no point.
+            self._close_epoch()
+
+    def _close_epoch(self) -> None:
         if self.redraw:
             self._add_earlier(self.losses, *self.redraw, "train")
             self.redraw, self.scored = None, False

@@ -23,6 +23,7 @@ class Trainer(Dialect):
         self.length = 0  # Of the training's bar.
         self.latest = 0  # The length of the bar drawn last.
         self.records: list[tuple[int, int | None, dict[str, float]]] = []  # Row, step and values.
+        self.repeats: set[int] = set()  # Rows.
 
     @on(r"%\|[^|\n]{0,400}\| {0,9}(\d{1,12})/(\d{1,12}) \[[\d:<?]{1,30}, {1,9}[\d.?]{1,12}(?:it/s|s/it)")
     def bar(self, match: re.Match[str]) -> None:
@@ -45,12 +46,22 @@ class Trainer(Dialect):
             return
         if "loss" in values:
             self.log.endings.clear()
+        elif self.log.endings and self._repeats_an_evaluation(values):
+            self.repeats.add(self.row)
+        elif self.log.endings and self.records and self.records[-1][2].keys() & values.keys() - {"epoch"}:
+            # It is of other weights or other data, so it does not replace the evaluation at the same step.
+            values = {name if name == "epoch" else f"{name} (final)": value for name, value in values.items()}
         if "loss" in values or not self.length:
             self.length = self.latest if "loss" in values else max(self.bars, default=0)
         if self.length:
             self.fact("total_steps", self.length)
         step = values.pop("step", nan)  # Early versions print it.
         self.records.append((self.row, int(step) if isfinite(step) else self.bars.get(self.length), values))
+
+    def _repeats_an_evaluation(self, values: dict[str, float]) -> bool:
+        """After training, scripts score the last weights again, or the best."""
+        scores = {(name, value) for name, value in values.items() if labels.is_quality(name)}
+        return bool(scores) and any(scores <= earlier.items() for _, _, earlier in self.records)
 
     def finish(self) -> None:
         training = [step for _, step, values in self.records if "loss" in values]
@@ -71,7 +82,8 @@ class Trainer(Dialect):
                 if tag != "epoch":
                     x, unit = (step or 0, "step") if use_bar else (count, "line")
                     split = labels.split_in(tag) if tag.startswith(("eval_", "test_")) else "train"
-                    self.point(tag, x, value, split=split, step_unit=unit, epoch=values.get("epoch", nan))
+                    epoch, repeated = values.get("epoch", nan), row in self.repeats
+                    self.point(tag, x, value, split=split, step_unit=unit, epoch=epoch, repeated=repeated)
 
 
 DIALECTS = [Trainer]

@@ -2,7 +2,7 @@
 
 import re
 
-from trainreport.readers.text.curve import Curve
+from trainreport.readers.text.curve import LAST_BATCH, Curve
 from trainreport.readers.text.dialect import NUMBER, Dialect, on
 from trainreport.readers.text.general import labels
 
@@ -78,7 +78,10 @@ class Torchvision(_TestsOnValidationSet):
 
     def revise(self, curves: list[Curve]) -> list[Curve]:
         # After an evaluation, "Averaged stats" says again what its last line said.
-        fresh = [one for one in curves if not (one.label.startswith("Averaged") and one.series.state.all())]
+        said = {(one.series.key, one.series.value.tobytes()) for one in curves if one.label == LAST_BATCH}
+        fresh = [
+            one for one in curves if one.label == LAST_BATCH or (one.series.key, one.series.value.tobytes()) not in said
+        ]
         return super().revise(fresh)
 
 

@@ -4,23 +4,22 @@ Rows are read into forms (`template`), gathered into arrays (`shapes`), joined w
 (`streams`), given steps and epochs (`axes`), and sifted (`choice`).
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from trainreport.readers.text.curve import Curve
+from trainreport.readers.text.curve import BAR, LAST_BATCH, Curve
 from trainreport.readers.text.general import choice, labels, repeats
 from trainreport.readers.text.general.axes import Axis, Placer, last_of_each_pass
 from trainreport.readers.text.general.bars import settle_bars
 from trainreport.readers.text.general.epochs import Epochs, find_epochs
-from trainreport.readers.text.general.phases import apply_phases
+from trainreport.readers.text.general.phases import apply_phases, carry_splits
 from trainreport.readers.text.general.refine import refine, with_titles
 from trainreport.readers.text.general.shapes import Shape
 from trainreport.readers.text.general.streams import Stream, join_shapes
 from trainreport.tables.scalars import REPEATED, Floats, Ints, Series
 
 _MAX_SINGLES = 500
-_BAR, _LAST_BATCH = "progress bar", "last batch"
 
 
 @dataclass
@@ -37,7 +36,7 @@ def read_shapes(shapes: list[Shape], source: str, epochs_from_zero: bool) -> Rea
     shapes = [refined for shape in with_titles(shapes) for refined in refine(shape)]
     epochs = find_epochs(shapes, epochs_from_zero)
     bars_alone = [shape for shape in shapes if shape.form.bar and not shape.form.metrics and shape.form.split]
-    shapes = apply_phases(settle_bars(shapes, epochs) + bars_alone, epochs)
+    shapes = carry_splits(apply_phases(settle_bars(shapes, epochs) + bars_alone, epochs))
     streams = _step_headings(shapes) + join_shapes(shapes, epochs)
     start = _start(streams, epochs)
     for stream in streams:
@@ -54,17 +53,17 @@ def read_shapes(shapes: list[Shape], source: str, epochs_from_zero: bool) -> Rea
     if len(singles) > _MAX_SINGLES:  # Free text before a number makes a new name each time.
         reading.curves = [curve for curve in reading.curves if len(curve.rows) > 1]
         _note(reading, f"{len(singles):,} names with one value each were left out.")
-    reading.curves = _told_apart(_without_summarised(reading.curves))
+    reading.curves = _without_summarised(reading.curves)
     return reading
 
 
 def _add_stream(reading: Reading, stream: Stream, placer: Placer, source: str) -> None:
     original = repeats.originals(stream) if stream.values else None
     fresh = stream if original is None else stream.take(original == np.arange(len(stream)))
-    label = _BAR if stream.form.bar else stream.form.context
+    label = BAR if stream.form.bar else stream.form.context
     if placer.counts_own_batches(fresh):
         stream = fresh = last_of_each_pass(fresh)
-        original, label = None, _BAR if stream.form.bar else _LAST_BATCH
+        original, label = None, BAR if stream.form.bar else LAST_BATCH
         _note(reading, "Of the lines printed during each evaluation, only the last is a point.")
     axis = placer.place(fresh)
     if axis.unit == "line" and 1 < len(fresh) < 4 and not (stream.held_out or stream.form.wanted) and reading.curves:
@@ -137,7 +136,7 @@ def _fold_starts(shapes: list[Shape]) -> list[int]:
 
 def _without_summarised(curves: list[Curve]) -> list[Curve]:
     """A bar's last redraw, or an evaluation's last batch, adds nothing where the same metric is printed after each."""
-    partial = (_BAR, _LAST_BATCH)
+    partial = (BAR, LAST_BATCH)
     printed = {(one.series.tag, one.series.split, len(one.rows)) for one in curves if one.label not in partial}
     return [
         one
@@ -146,24 +145,3 @@ def _without_summarised(curves: list[Curve]) -> list[Curve]:
         # The log may stop inside a bar.
         or printed.isdisjoint((one.series.tag, one.series.split, len(one.rows) - cut) for cut in (0, 1))
     ]
-
-
-def _claim_to_name(curve: Curve) -> tuple[bool, bool, bool, int]:
-    """Repeats come last, then lone closing scores, then progress bars."""
-    return bool(curve.series.state.all()), len(curve.rows) == 1, curve.label == _BAR, -len(curve.rows)
-
-
-def _told_apart(curves: list[Curve]) -> list[Curve]:
-    """Where series agree in name, split and unit, the longest keeps its name and the others get a variant."""
-    taken: dict[tuple, Curve] = {}
-    for curve in sorted(curves, key=_claim_to_name):
-        if (first := taken.get(curve.series.key)) is not None:
-            if np.array_equal(first.series.value, curve.series.value, equal_nan=True):
-                curve.series.state[:] = REPEATED
-            label, number = curve.label if curve.label != first.label else "", 2
-            curve.series = replace(curve.series, variant=label or "2")
-            while curve.series.key in taken:
-                number += 1
-                curve.series.variant = f"{label} {number}".strip()
-        taken[curve.series.key] = curve
-    return sorted(taken.values(), key=lambda curve: curve.rows[0])

@@ -10,7 +10,8 @@ from trainreport.readers.text.general.streams import Stream
 from trainreport.tables import names
 from trainreport.tables.scalars import Floats
 
-_ONLY_EVALUATED = re.compile(r"\b(?:m?ap|bleu|rougel?|cider|fid)\b")
+_ONLY_EVALUATED = re.compile(r"\b(?:m?ap|bleu|rougel?|cider|meteor|fid|eer|ndcg|mrr|hits|^hr|nmi)\b")
+_REWARD = re.compile(r"(?i)reward|episod")
 
 
 def is_curve(stream: Stream, metric: Metric, start: int | None) -> bool:
@@ -20,13 +21,14 @@ def is_curve(stream: Stream, metric: Metric, start: int | None) -> bool:
     in_training = start is not None and stream.rows[-1] >= start
     if stream.form.wanted:
         return True
-    if role == "counter" or not (counted or in_training or (_varies(values) and (start is None or len(stream) > 9))):
+    moves = any(map(_varies, stream.values.values())) and (start is None or len(stream) > 9)
+    if role == "counter" or not (counted or in_training or moves):
         return False
     if labels.is_quality(metric.tag):
         if len(stream) == 1:
-            is_result = bool(metric.split or stream.form.bar) or "final" in names.words(metric.tag)
+            is_result = bool(metric.split or stream.form.bar) or role != "loss" or "final" in names.words(metric.tag)
             return counted or (in_training and is_result and (_fractional(values) or role == "score"))
-        return _varies(values) or _fractional(values) or (role == "loss" and counted)
+        return _varies(values) or _fractional(values) or counted
     in_company = any(labels.is_quality(other.tag) for other in stream.form.metrics)
     if role in ("lr", "norm"):
         return (in_company and (counted or len(stream) > 1)) or (len(stream) > 1 and (counted or in_training))
@@ -55,6 +57,8 @@ def shows_training(stream: Stream, metric: Metric, start: int | None) -> bool:
     if labels.is_quality(metric.tag):
         if _names_its_counter(stream) or (in_training and not _is_counted(stream)):
             return True
+        if _REWARD.search(metric.tag) and len(stream) > 9:
+            return True
         return len(stream) > 1 and (role == "loss" or metric.split is not None or "steps" in stream.slots)
     if role != "other":
         return False
@@ -81,10 +85,12 @@ def split_of(stream: Stream, metric: Metric) -> str | None:
         return "train"
     if metric.split:
         return metric.split
+    if _REWARD.search(metric.tag):
+        return "train"
     if "step" not in stream.slots and _ONLY_EVALUATED.search(" ".join(names.words(metric.tag))):
         return "val"
     if role in ("score", "error") and not (_has_training_loss(stream) or "step" in stream.slots or stream.form.bar):
-        return "train" if labels.OUTER.get(stream.form.outer, "epoch") != "epoch" or role == "error" else None
+        return "train" if labels.OUTER.get(stream.form.outer, "epoch") != "epoch" else None
     return "train"
 
 

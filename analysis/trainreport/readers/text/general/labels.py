@@ -121,7 +121,9 @@ def split_in(text: str) -> str | None:
         return named[-1]
     if glued := _GLUED_SPLIT.match(text):
         return (_SPLITS | _SHORT_SPLITS)[glued[1].lower()]
-    return _SHORT_SPLITS.get(words[0]) if len(words) > 1 else None
+    if len(words) > 1 and names.role_of(words[0]) in ("loss", "error", "score"):
+        return {"te": "test", "ts": "test", "vl": "val"}.get(words[1])  # "loss_te"
+    return _SHORT_SPLITS.get(words[0]) if len(words) > 1 and not words[1].isdigit() else None
 
 
 def is_split_word(text: str) -> bool:
@@ -142,8 +144,10 @@ def metric_of(tag: str) -> str:
         return ""
     if glued := _GLUED_SPLIT.match(tag):
         return tag[glued.end(1) :]
-    first = names.words(tag)[0]
-    return tag[len(first) :].lstrip(" _-/.") if split_in(f"{first} x") else ""
+    first, *rest = names.words(tag)
+    if split_in(f"{first} x"):
+        return tag[len(first) :].lstrip(" _-/.")
+    return " ".join([first, *rest[1:]]) if rest and rest[0] in _SHORT_SPLITS else ""
 
 
 @lru_cache(maxsize=16384)
@@ -191,6 +195,17 @@ def counter_in(label: str) -> Counter | None:
     if word in INNER:
         return Counter("step", word, INNER[word] + 3 * bool({"global", "total"}.intersection(words)), subject)
     return Counter("part", word) if word in _PARTS else Counter("item", word) if word in _ITEMS else None
+
+
+def may_be_fractional(label: str) -> bool:
+    """Whether a counter's name is that of epochs done, and not of a mean over the epoch.
+
+    >>> may_be_fractional("Train Epoch"), may_be_fractional("train/epoch"), may_be_fractional("kl_epoch")
+    (True, False, False)
+    """
+    return bool(re.search(r"(?i)(?:^| )(?:(?:cur|current|train)_)?(?:epoch|episode)$", _english(label))) and (
+        (counter := counter_in(label)) is not None and not counter.subject
+    )
 
 
 _NEVER = re.compile(

@@ -47,7 +47,8 @@ _NOISE = re.compile(
     | (?<![^\s'"=(:])(?:\w{2,5}://|[.~]{0,2}/(?=[A-Za-z_.][\w.-]{0,80}/)|[A-Z]:\\)[^\s'",]+
     | (?<![^\s'"=(])[^\s'"=(]{1,200}\.(?:pth?|ckpt|h5|hdf5|keras|pkl|tar|bin|jpe?g|png|npy|json|txt|csv|wav|gz|whl)\b
     | (?<=\w)==\d[\w.]{0,30} | \d[\d./]{0,20}\ [kMG]B\ [\d.]{1,9}\ [kMG]B/s    # pip
-    | device='[\w:]{1,12}' | grad_fn=<\w{1,60}> | dtype=[\w.]{1,20} | shape=\([\d, ]{0,30}\) | \bcuda:\d+ | \bpid=\d+
+    | device='[\w:]{1,12}' | grad_fn=<\w{1,60}> | dtype=[\w.]{1,20} | shape=\([\d, ]{0,30}\) | \bcuda:\d+
+    | \bpid=\d+ | \bv_num=[\w.+]{1,20}
     | \d{1,3}%\|[^|]{0,400}\|? | \[[=>.\#]{8,200}\]
     """,
     re.VERBOSE,

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from trainreport.readers.text.general import labels
 from trainreport.readers.text.general.epochs import Epochs
 from trainreport.readers.text.general.shapes import Shape
 from trainreport.tables.scalars import Ints
@@ -20,7 +21,7 @@ def apply_phases(shapes: list[Shape], epochs: Epochs) -> list[Shape]:
         return shapes
     headings, headings_and_batches = _in_order(announcing), _in_order(announcing + batches)
     # The first epoch is left out, since the untrained model may be scored under its number.
-    new_epochs = epochs.rows[1:][np.diff(epochs.logged) != 0]
+    new_epochs = epochs.rows[1:][np.diff(epochs.completed) != 0]
     result = []
     for shape in shapes:
         if shape.form.bar or any(metric.split for metric in shape.form.metrics) or not shape.form.metrics:
@@ -33,10 +34,39 @@ def apply_phases(shapes: list[Shape], epochs: Epochs) -> list[Shape]:
     return [shape for shape in result if len(shape)]
 
 
-def _in_order(announcing: list[Shape]) -> tuple[Ints, Ints]:
+def carry_splits(shapes: list[Shape]) -> list[Shape]:
+    """Scores on rows of their own belong with the row just above: "Val loss: 0.4", and then "Accuracy: 0.9"."""
+    bare = [shape for shape in shapes if _is_bare_score(shape)]
+    naming = [shape for shape in shapes if shape.form.metrics and shape.form.metrics[-1].split and not shape.form.bar]
+    if not bare or not any(shape.form.metrics[-1].split != "train" for shape in naming):
+        return shapes
+    rows, splits = _in_order(naming, [shape.form.metrics[-1].split for shape in naming])
+    bare_rows = np.unique(np.concatenate([shape.rows for shape in bare]))
+    result = [shape for shape in shapes if shape not in bare]
+    for shape in bare:
+        above = np.searchsorted(rows, shape.rows) - 1
+        between = np.searchsorted(bare_rows, shape.rows) - np.searchsorted(bare_rows, rows[above], "right")
+        split = np.where((above >= 0) & (shape.rows - rows[above] - 1 == between), splits[above], -1)
+        if not (split > 0).any():  # After a training loss alone, a score is as likely to be an evaluation's.
+            result.append(shape)
+            continue
+        result += [shape.take(split == code).with_split(name) for code, name in enumerate(_SPLITS)]
+        result.append(shape.take(split < 0))
+    return sorted((shape for shape in result if len(shape)), key=lambda shape: shape.rows[0])
+
+
+def _is_bare_score(shape: Shape) -> bool:
+    form, roles = shape.form, {labels.role_of(metric.tag) for metric in shape.form.metrics}
+    named = form.bar or "step" in shape.slots or "epoch" in shape.slots or any(one.split for one in form.metrics)
+    return not named and "loss" not in roles and bool(roles & {"score", "error"})
+
+
+def _in_order(announcing: list[Shape], splits: list[str | None] | None = None) -> tuple[Ints, Ints]:
     """The rows of some shapes, and the index in `_SPLITS` of the split that each names."""
     rows = np.concatenate([np.zeros(0, np.int64), *(shape.rows for shape in announcing)])
-    codes = np.array([_SPLITS.index(str(shape.form.split)) for shape in announcing], np.int64)
+    codes = np.array(
+        [_SPLITS.index(str(split)) for split in splits or (one.form.split for one in announcing)], np.int64
+    )
     order = np.argsort(rows, kind="stable")
     return rows[order], np.repeat(codes, [len(shape) for shape in announcing])[order]
 

@@ -23,10 +23,16 @@ _HAS_NUMBER = re.compile(r"\d|(?i:nan|inf\b)")
 _NOT_A_RECORD = re.compile(
     r"""Namespace\(|^\s*File "|^wandb: |\(\w+\): [A-Z]\w+\(|"""
     r"""^\s*(?:#|\$|\+ )\s?[a-z]+ .*--\w|\s--[a-z][\w-]+[ =]\S+ --[a-z]"""
+    # Python, from a traceback or from a script that logs its own source.
+    r"""|\{[^{}]{0,80}:[<>, \d]{0,4}\.\d[efg%]\}|%\d{0,2}\.\d[efg]|\bprint\d?\(|\bself\.\w| = .{1,99} # """
+    r"""|^ {4,40}(?:if|elif|for|while|assert|def|#) """
 )
 _PHASE_FILLER = re.compile(
     r"(?i)start\w*|begin\w*|run(?:ning)?|now|the|on|of|for|in|at|model|set|phase|mode|results?|errors?|metrics|stats"
     r"|summary|performance|epoch|step|progress|do|doing|perform\w*|data ?loader|scores?|stage|loop"
+)
+_DOING = re.compile(
+    r"(?i)[\W\d]*(?:(?:start|begin|now)\w* )?(?:testing|evaluating|validating)(?: on | the | ?:(?! ?\d))"
 )
 
 _Taken = tuple[Metric, re.Match[str]]
@@ -49,6 +55,10 @@ def read_row(row: str) -> list[Record]:
 def _phase(row: str, text: str) -> list[Record]:
     """A record with only a split, if the row announces one and says no more: "Validating..."."""
     if len(row) > 300 or not (split := labels.split_in(text)):
+        return []
+    if doing := _DOING.match(text):
+        return [Record(Form((), (), "", labels.split_in(text[: doing.end() + 30]), "", "", ""), ())]
+    if re.search(r"\d\d", text) and "%" not in row:  # "test 2785" gives the size of a set.
         return []
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?i)data ?loader", "", text))
     if all(labels.is_split_word(word) or _PHASE_FILLER.fullmatch(word) for word in words):
@@ -145,13 +155,16 @@ class _Reader:
             self.position = after.end() if counter else self.position
         if not counter or (number["unit"] or "").strip() not in ("", "k", "K"):
             return False
-        if not whole and (counter.word not in ("epoch", "episode") or counter.subject or number["value"][-1].isalpha()):
+        if not whole and (not labels.may_be_fractional(label) or number["value"][-1].isalpha()):
             return False
         known = self.draft.counters.get(counter.slot)
         if known == counter and self.draft.metrics:
             self.drafts.append(Draft())
             known = self.split = None
-        self._note_words(label)
+        if known == counter and self.split and labels.split_in(label):  # "Train steps: 57 Val steps: 19"
+            self.split = self.draft.split = None
+        else:
+            self._note_words(label)
         self.echo = self.echo or labels.read_gap(f"{label}: x").echo
         before = gap.context if labels.is_quality(gap.context) and not labels.is_split_word(gap.context) else ""
         self.subject = counter.subject or before or self.subject  # "Val MSE (epoch 3): 0.1"

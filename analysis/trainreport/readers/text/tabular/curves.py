@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from trainreport.readers.detection import mark_unmeasured
 from trainreport.readers.text.curve import Curve
 from trainreport.readers.text.parts import cut, part_starts
+from trainreport.readers.text.roles import settle_roles
 from trainreport.readers.text.tabular import shapes
 from trainreport.readers.text.tabular.axis import SPLITS, Axis
 from trainreport.readers.text.tabular.kinds import kind_of
@@ -67,6 +68,7 @@ def _read(writer: Writer, kind: str) -> tuple[Log, list[Curve]]:
     log = Log(reader=f"{writer.name} {kind}".strip(), medium="table", framework=writer.framework, notes=axis.notes)
     log.series = [curve.series for curve in curves]
     _name_splits(log.series, writer)
+    log.notes += settle_roles(curves)
     if np.isnan(axis.step).all() and np.isnan(axis.epoch).all():
         _number_rows(log, table.size)
     elif any(series.step_unit == "line" for series in log.series):
@@ -142,8 +144,11 @@ def _name_splits(all_series: list[Series], writer: Writer) -> None:
     # A plain name is training, unless the table spells out "train" elsewhere: then `accuracy` could be either.
     spelt_out = any(split_and_metric(series.tag)[0] == "train" for series in all_series)
     held_out = {metric_key(series.metric) for series in all_series if series.split in ("val", "test")}
+    all_plain = not any(series.split for series in all_series) and any(
+        role_of(one.metric) == "loss" for one in all_series
+    )
     for series in all_series:
-        unsure = role_of(series.metric) in ("score", "error") and not writer.framework
+        unsure = role_of(series.metric) in ("score", "error") and not (writer.framework or all_plain)
         if metric_key(series.metric) in held_out or not (unsure or (spelt_out and role_of(series.metric) == "loss")):
             series.split = series.split or "train"
 

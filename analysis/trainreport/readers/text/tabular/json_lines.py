@@ -37,7 +37,7 @@ class JsonLines:
         while starts and not starts[-1]:  # A traceback may follow the records.
             starts.pop()
         # One object alone is a summary or a config, unless the name promises more.
-        least = 1 if file_name.endswith((".jsonl", ".ndjson")) else 2
+        least = 1 if file_name.endswith((".jsonl", ".ndjson", ".log", "log.txt")) else 2
         if sum(starts) < max(least, _SHARE_OF_RECORDS * len(starts) - 1):
             return None
         records = [record for row in rows if (record := parse_record(row))]

@@ -185,3 +185,12 @@ def test_a_time_with_no_zone_is_local_in_every_kind_of_log(tmp_path, header, row
             patch.undo()
             time.tzset()
     assert started == 1577836801 + 8 * 3600
+
+
+def test_a_test_set_read_as_val_repeats_the_events_that_call_it_test(tmp_path):
+    events = write_events(tmp_path / "x", curve("test/loss", LOSS, range(1, 9)))
+    lines = (
+        f"Epoch {epoch}: train loss {3 / epoch:.4f} test loss {value:.4f}\n" for epoch, value in enumerate(LOSS, 1)
+    )
+    (tmp_path / "x/train.log").write_text("".join(lines))
+    assert live(tmp_path) == {("x", f"x/{events.name}"): 8, ("x", "x/train.log"): 8}

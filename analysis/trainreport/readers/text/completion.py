@@ -8,6 +8,8 @@ from trainreport.readers.text.general.axes import interval
 from trainreport.readers.text.parts import main_curve
 from trainreport.tables.run import Fact
 
+_MANY = 20  # Epochs or steps.
+
 
 def closing_row(curves: list[Curve], facts: list[Fact]) -> int | None:
     """The row of a point that shows the training to be over."""
@@ -49,9 +51,10 @@ def _declared_end(curves: list[Curve], facts: list[Fact]) -> int | None:
             if name not in totals or (name == "total_steps" and series.step_unit != "step"):
                 continue
             rise = interval(reached) if series.split not in ("val", "test") else 0
-            # A counter from 0 ends one short.
-            from_zero = name == "total_steps" and reached[0] == 0
-            left = totals[name] - reached[-1] - from_zero
+            left = totals[name] - reached[-1]
+            # A counter from 0 ends one short. A log that lost its head is far more often that than cut just there.
+            headless = left == 1 and reached[0] > max(1, rise) and totals[name] >= _MANY and series.split == "train"
+            left -= headless or (name == "total_steps" and reached[0] == 0)
             if left >= -1 and (left <= 1e-6 or left < min(0.999 * rise, 0.1 * totals[name])):
                 return int(curve.rows[-1])
     return None

@@ -86,6 +86,7 @@ _RULES = [
          rf"|{_CALLBACK_STOP}|\d epochs completed in|'train_runtime'|after training is done|\*\*\* Best metric: "
          rf"|(?i:{_TRAINING} {_OVER} (?:after|in|at) (?:epoch |step )?\d+(?: epochs| steps| iterations|\W*$))"
          r"|(?:Stopping|early stopping)\. Best iteration|^bestIteration = |consecutive epochs\. Stopping"
+         r"| - mm\w{2,12} - INFO - .{0,60}lr: .{1,60} eta: 0:00:00| eta: 0:00:00  iter: "  # Here it is the whole run's.
          r"|CNTKCommandTrainEnd|__COMPLETED__|Action \"train\" complete|Execution status: PASS"
          r"|Time taken to run \S+main|Environment solved in |\*{5} train metrics \*{5}"
          r"|Worker \(group = \d+, id = \d+\) stops|finished with exit code 0|wandb: Run summary:"
@@ -108,7 +109,7 @@ _CUE = re.compile(
     r"error|memory|oom|alloc|loss|criterion|cancelled|kill|term|deadline|interrupt|signal|exception|watchdog|status"
     r"|exit|aborted|fault|illegal|fatal|f\d{4} |: f |finish|complete|done|ended|train|stop|time taken|summary"
     r"|traceback|best|time|total|final|test|report|macro|accuracy|auc|f1|mse|mae|r2|precision"
-    rf"|saved|solved|success|assertion|{_FOREIGN_END}"
+    rf"|saved|eta: 0:00:00|solved|success|assertion|{_FOREIGN_END}"
 )
 _EXCEPTION = re.compile(r"(?:^|[\s:\]])(?<!raise )(?<!except )(?=[\w.]{0,200}(?:Error|Exception|Interrupt)(?::|$))")
 _ANY_EXCEPTION = re.compile(r"(?:\w+\.)*+[A-Z]\w*(?::|$)")

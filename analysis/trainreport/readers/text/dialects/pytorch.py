@@ -20,6 +20,40 @@ class LightningBar(Lightning):
     epochs_from_zero = True
 
 
+class LightningCallbacks(Dialect):
+    """With the progress bar off, only checkpointing and early stopping print the score that they watch."""
+
+    name = "Lightning console"
+    framework = "lightning"
+    signature = r"Epoch \d+, global step \d+: .{1,100} reached |Metric \S{1,100} improved.{0,60} New best score: "
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        # Row, tag, step and value, by the unit of the step.
+        self.scores: dict[str, list[tuple[int, str, int, str]]] = {"epoch": [], "line": []}
+
+    @on(rf"Epoch (\d{{1,9}}), global step \d+: '?([^\s']{{1,100}})'? reached ({NUMBER})", claim=False)
+    def checkpoint(self, match: re.Match[str]) -> None:
+        self.scores["epoch"].append((self.row, match[2], int(match[1]), match[3]))
+
+    @on(rf"Metric (\S{{1,100}}) improved.{{0,60}} New best score: ({NUMBER})", claim=False)
+    def improvement(self, match: re.Match[str]) -> None:
+        self.scores["line"].append((self.row, match[1], len(self.scores["line"]) + 1, match[2]))
+
+    def revise(self, curves: list[Curve]) -> list[Curve]:
+        curves = [one for one in curves if one.series.tag != "reached" and not one.series.tag.endswith(" reached")]
+        printed = {curve.series.tag for curve in curves}
+        for unit, scores in self.scores.items():
+            for row, tag, step, value in scores:
+                if tag not in printed:
+                    self.row, epoch = row, step + 1 if unit == "epoch" else None
+                    self.point(tag, step, value, split=labels.split_in(tag) or "val", step_unit=unit, epoch=epoch)
+            printed |= {tag for _, tag, _, _ in scores}
+        if self.has_points():
+            self.note("The log prints the watched score only when it is among the best, so its curve has gaps.")
+        return curves
+
+
 class OpenMmLab(Dialect):
     name = "OpenMMLab console"
     framework = "mmengine"
@@ -29,6 +63,10 @@ class OpenMmLab(Dialect):
     def workflow(self, match: re.Match[str]) -> None:
         self.log.framework = "mmcv"
         self.fact("total_epochs" if match[2] == "epoch" else "total_steps", match[1])
+
+    @on(r"(?:Epoch|Iter)\((?:val|test)\) [\[\]\d/ ]{1,60} eta: .{1,80} data_time: \S{1,20}(?:  memory: \d+)? *$")
+    def evaluating(self, match: re.Match[str]) -> None:
+        """Timings of the evaluation, which are not curves."""
 
     @on(r"Epoch\(test\) \[ {0,9}\d+/\d+\](.*)")
     def final_test(self, match: re.Match[str]) -> None:
@@ -85,4 +123,4 @@ class Torchvision(_TestsOnValidationSet):
         return super().revise(fresh)
 
 
-DIALECTS = [Lightning, LightningBar, OpenMmLab, Timm, Torchvision]
+DIALECTS = [Lightning, LightningBar, LightningCallbacks, OpenMmLab, Timm, Torchvision]

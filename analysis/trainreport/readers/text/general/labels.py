@@ -210,7 +210,7 @@ def may_be_fractional(label: str) -> bool:
 
 _NEVER = re.compile(
     r"\b(?:eta|etc|remain\w*|left|best|lowest|highest|improve\w*|[di][en]creased|reducing|patience|counter|v num"
-    r"|max (?:val |test )?acc\w*|min (?:val |test )?loss|largest|so far|did|not|pid|copypaste|data ?loader"
+    r"|max (?:val |test )?acc\w*|min (?:val |test )?loss|largest|(?<!loss )so far|did|not|pid|copypaste|data ?loader"
     r"|version|seed|port|line|job|size|params|parameters)\b"
 )
 

@@ -104,22 +104,22 @@ def _compatible(columns: list[Column], epochs: Epochs) -> list[list[Column]]:
 
 
 def _rivals(first: Column, second: Column, epochs: Epochs) -> bool:
-    """Whether most rows of the second shape stand next to one of the first, at its step, with another value."""
+    """Whether most rows of the second shape stand next to the first's, at their step, and copy none of them."""
     (one, one_index), (other, other_index) = first, second
     counters = [slot for slot in ("epoch", "step") if slot in one.slots]
     if not counters and one.form.context != other.form.context and not one.form.bar:
         return True
     after = np.searchsorted(one.rows, other.rows)
-    clash = np.zeros(len(other), bool)
+    clash, copy = np.zeros((2, len(other)), bool)
     for near in (np.maximum(after - 1, 0), np.minimum(after, len(one) - 1)):
-        same = one.values[one_index][near] != other.values[other_index]
-        same &= ~np.isnan(other.values[other_index])
+        same = ~np.isnan(other.values[other_index])
         for slot in counters:
             same &= one.slots[slot][near] == other.slots[slot]
         if "epoch" not in counters and len(epochs):
             same &= epochs.at(one.rows[near])[0] == epochs.at(other.rows)[0]
         clash |= same
-    return bool(clash.mean() > 0.5) and (bool(counters) or len(epochs) > 0 or len(other) > len(one) // 2)
+        copy |= same & (one.values[one_index][near] == other.values[other_index])
+    return bool((clash & ~copy).mean() > 0.5) and (bool(counters) or len(epochs) > 0 or len(other) > len(one) // 2)
 
 
 def _joined(shapes: list[Shape], metrics: dict[Metric, list[Column]], rank: int | None) -> Stream:

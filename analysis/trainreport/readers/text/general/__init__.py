@@ -13,7 +13,7 @@ from trainreport.readers.text.general import choice, labels, repeats
 from trainreport.readers.text.general.axes import Axis, Placer, last_of_each_pass
 from trainreport.readers.text.general.bars import settle_bars
 from trainreport.readers.text.general.epochs import Epochs, find_epochs
-from trainreport.readers.text.general.phases import apply_phases, carry_splits
+from trainreport.readers.text.general.phases import apply_phases, by_totals, carry_splits
 from trainreport.readers.text.general.refine import refine, with_titles
 from trainreport.readers.text.general.shapes import Shape
 from trainreport.readers.text.general.streams import Stream, join_shapes
@@ -36,7 +36,7 @@ def read_shapes(shapes: list[Shape], source: str, epochs_from_zero: bool) -> Rea
     shapes = [refined for shape in with_titles(shapes) for refined in refine(shape)]
     epochs = find_epochs(shapes, epochs_from_zero)
     bars_alone = [shape for shape in shapes if shape.form.bar and not shape.form.metrics and shape.form.split]
-    shapes = carry_splits(apply_phases(settle_bars(shapes, epochs) + bars_alone, epochs))
+    shapes = carry_splits(apply_phases(by_totals(settle_bars(shapes, epochs) + bars_alone), epochs))
     streams = _step_headings(shapes) + join_shapes(shapes, epochs)
     start = _start(streams, epochs)
     for stream in streams:

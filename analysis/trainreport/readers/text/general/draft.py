@@ -23,7 +23,7 @@ class Draft:
     def fill(self, slot: str, number: re.Match[str]) -> None:
         self.slots[slot] = number.span("until" if number["until"] else "value")
         self.slots.pop(f"{slot}s", None)
-        if slot in ("epoch", "step") and (others := others_in(number)):
+        if slot in ("epoch", "step", "inner step") and (others := others_in(number)):
             self.slots[f"{slot}s"] = others[0]
 
     def _name_counters(self, row: str) -> None:

@@ -34,6 +34,37 @@ def apply_phases(shapes: list[Shape], epochs: Epochs) -> list[Shape]:
     return [shape for shape in result if len(shape)]
 
 
+def by_totals(shapes: list[Shape]) -> list[Shape]:
+    """Where one print serves training and evaluation, the shorter loop shows by its total: "9/614", then "9/88"."""
+    announced = _in_order([one for one in shapes if not one.form.metrics and one.form.split in ("val", "test")])
+    return [piece for shape in shapes for piece in _by_total(shape, *announced)]
+
+
+def _by_total(shape: Shape, heading_rows: Ints, splits: Ints) -> list[Shape]:
+    totals, form = shape.slots.get("steps"), shape.form
+    if totals is None or form.bar or not form.metrics or any(metric.split for metric in form.metrics):
+        return [shape]
+    starts = np.flatnonzero(np.diff(totals)) + 1
+    starts = starts[totals[starts] < totals.max()]
+    if not len(starts) or (shape.slots["step"][starts] > shape.slots["step"][starts - 1]).any():
+        return [shape]
+    split = np.zeros(len(shape), np.int64)
+    for total in np.unique(totals[starts])[:2]:
+        own = starts[totals[starts] == total]
+        heading = np.searchsorted(heading_rows, shape.rows[own[0]]) - 1
+        if heading >= 0 and heading_rows[heading] > shape.rows[own[0] - 1]:
+            split[totals == total] = splits[heading]
+        elif len(own) > 1 and _stays_in_its_epoch(shape, own):  # Else it is another training, on other data.
+            split[totals == total] = _SPLITS.index("val")
+    held_out = [shape.take(split == code).with_split(_SPLITS[code]) for code in (1, 2) if (split == code).any()]
+    return [shape.take(split == 0), *held_out]
+
+
+def _stays_in_its_epoch(shape: Shape, starts: Ints) -> bool:
+    epoch = shape.slots.get("epoch")
+    return epoch is None or bool((epoch[starts] == epoch[starts - 1]).all())
+
+
 def carry_splits(shapes: list[Shape]) -> list[Shape]:
     """Scores on rows of their own belong with the row just above: "Val loss: 0.4", and then "Accuracy: 0.9"."""
     bare = [shape for shape in shapes if _is_bare_score(shape)]

@@ -34,6 +34,7 @@ def with_titles(shapes: list[Shape]) -> list[Shape]:
 
 
 def refine(shape: Shape) -> list[Shape]:
+    _find_outer_steps(shape)
     _find_tallies(shape)
     _drop_false_counters(shape)
     _find_unnamed_epochs(shape)
@@ -44,6 +45,21 @@ def refine(shape: Shape) -> list[Shape]:
         elif shape.form.context.startswith("Averaged"):  # "Averaged stats: loss: 6.21 (6.50)" closes an epoch.
             shape.values[index] = shape.slots.get(f"mean {index}", values)
     return _by_item(shape)
+
+
+def _find_outer_steps(shape: Shape) -> None:
+    """In "iteration 2, step 50/100", a first counter that waits for the second to go round counts epochs."""
+    slots = shape.slots
+    inner, total = slots.pop("inner step", None), slots.pop("inner steps", None)
+    if inner is None or "epoch" in slots or shape.form.bar:
+        return
+    waits = (np.diff(slots["step"]) == 0) & (np.diff(inner) > 0)
+    if 3 * np.count_nonzero(waits) >= max(len(waits), 1):
+        slots["epoch"], slots["step"] = slots["step"], inner
+        if "steps" in slots:
+            slots["epochs"] = slots.pop("steps")
+        if total is not None:
+            slots["steps"] = total
 
 
 def _find_tallies(shape: Shape) -> None:

@@ -171,6 +171,8 @@ class _Reader:
         if not known or counter.rank > known.rank:
             self.draft.counters[counter.slot] = counter
             self.draft.fill(counter.slot, number)
+        elif counter.slot == "step" and counter.word != known.word and not self.draft.metrics:
+            self.draft.fill("inner step", number)
         return True
 
     def _take_named(self, number: re.Match[str], label: str, gap: Gap) -> None:

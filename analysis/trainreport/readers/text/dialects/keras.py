@@ -5,6 +5,7 @@ import re
 from trainreport.readers.text.block import Block
 from trainreport.readers.text.curve import Curve
 from trainreport.readers.text.dialect import NUMBER, Dialect, on
+from trainreport.readers.text.general import labels
 
 _BATCHES = re.compile(r"(?<![\d/])(\d{1,9})/\1 .{0,80}\b\d+s[ /].{0,20}/step")
 
@@ -32,6 +33,31 @@ class Keras(Dialect):
         return curves
 
 
+class History(Dialect):
+    """`print(history.history)`: a list for each metric, with a value for each epoch."""
+
+    name = "console log"
+    signature = r"""['"]\w{0,20}loss['"]: \[[\d.e-]{1,40}, \d"""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        self.lists: list[tuple[int, str, list[str]]] = []  # Row, tag and values.
+
+    @on(rf"""['"]([\w/ -]{{1,100}})['"]: \[((?:{NUMBER}, ){{1,100000}}+{NUMBER})\]""")
+    def values(self, match: re.Match[str]) -> None:
+        self.lists.append((self.row, match[1], match[2].split(", ")))
+
+    def revise(self, curves: list[Curve]) -> list[Curve]:
+        if any(len(curve.rows) > 1 and labels.is_quality(curve.series.tag) for curve in curves):
+            return curves  # The log printed its epochs as they came.
+        histories = {row for row, tag, _ in self.lists if labels.role_of(tag) == "loss"}
+        for row, tag, values in self.lists:
+            self.row, split = row, labels.split_in(tag) or "train"
+            for epoch, value in enumerate(values if row in histories else [], 1):
+                self.point(tag, epoch, value, split=split, step_unit="epoch", epoch=epoch)
+        return curves
+
+
 class Estimator(Dialect):
     name = "TensorFlow Estimator console"
     framework = "tensorflow"
@@ -48,4 +74,4 @@ class Estimator(Dialect):
         self.last = match[0]
 
 
-DIALECTS = [Keras, Estimator]
+DIALECTS = [Keras, History, Estimator]

@@ -3,6 +3,7 @@
 import posixpath
 
 from trainreport.readers.text.curve import Curve
+from trainreport.readers.text.general.labels import is_split_word
 from trainreport.readers.text.parts import main_curve
 from trainreport.tables.names import direction_of, metric_key, role_of, split_and_metric, words
 from trainreport.tables.scalars import Series
@@ -12,7 +13,7 @@ _NAMED_AT_MOST = 3
 
 def settle_roles(curves: list[Curve]) -> list[str]:
     """Sets their splits, and returns a note on each guess."""
-    judged = [curve for curve in curves if direction_of(_metric(curve.series))]
+    judged = [curve for curve in curves if direction_of(_metric(curve.series)) or is_split_word(curve.series.tag)]
     return _tests_that_validate(curves, judged) + _scores_apart([curve.series for curve in judged])
 
 

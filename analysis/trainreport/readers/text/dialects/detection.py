@@ -63,7 +63,7 @@ class Yolo(Dialect):
         epoch = int(match[1])
         if self.redraw and self.redraw[1] != epoch:
             self._close_epoch()
-        if self.first_epoch is None and self.early_scores and epoch > 1:
+        if self.first_epoch is None and self.early_scores and epoch + self._from_zero > 1:
             self._add_earlier(self.scores, self.early_scores[0], epoch - 1, self.early_scores[1], "val")
         if self.first_epoch is None or epoch < self.first_epoch:
             self.first_epoch = epoch

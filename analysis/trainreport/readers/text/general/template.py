@@ -183,7 +183,7 @@ class _Reader:
         elif whole and not self.draft.metrics and labels.role_of(label) == "other" and (gap.bracket or number["more"]):
             self._note_words(label)  # "ResNet [3/10]"
             self.draft.unnamed.append(number)
-        elif labels.is_quality(label) and _DURATION.match(number.string, number.end("value")):
+        elif (labels.is_quality(label) or label == "total") and _DURATION.match(number.string, number.end("value")):
             return  # "train 2.2s", "cost 14 seconds"
         elif not labels.names_a_metric(label, gap.explicit):
             opens = " " in label and (not self.draft.metrics or label.lower().endswith(("epoch", "step")))

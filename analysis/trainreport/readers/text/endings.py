@@ -41,8 +41,8 @@ _FILLER = "(?:is|has|was|been|of|experiment|job|loop|op|run|process|successfully
 _NOT_A_PART = r"^(?!.*\b(?:epoch|fold|round|step|iteration|batch|trial|stage|task)\b(?!\(s\)))"
 _SCORE = r"(?:acc|loss|err|score|f1|auc|r?mse|mae|m?iou|dice|bleu|ppl|perplexity|result|metric|eval|perform)"
 _FOREIGN_END = (
-    "训练(?:已)?(?:完成|结束|完毕)|訓練(?:完成|結束|完了)|学習(?:完了|終了)|(?:학습|훈련) ?(?:완료|종료)"
-    "|обучение завершено"
+    "(?:训练|微调)(?:已)?(?:完成|结束|完毕)|^[【\\[]?完成|訓練(?:完成|結束|完了)|学習(?:完了|終了)"
+    "|(?:학습|훈련) ?(?:완료|종료)|обучение завершено"
     "|(?:entrenamiento|treinamento|entraînement) (?:complet|termin|finaliz|conclu)|training (?:abgeschlossen|beendet)"
 )
 # Lightning and Keras draw their last bar once more after these.
@@ -97,7 +97,7 @@ _RULES = [
          r"(?i:(?:total )?training time|total (?:time|runtime|elapsed)(?!: [\d:]{7,9} \()|\b(?:finish|end) time"
          rf"|\bfinal (?:\w{{1,12}} ){{0,2}}(?:{_SCORE}|model|test)|\btest(?:ing)?[ _](?:set )?{_SCORE}"
          r"|(?:accuracy|loss) (?:of the \w{1,12} )?on (?:the )?(?:\d{1,9} )?test|classification report|macro avg"
-         rf"|(?<!new )\bbest (?:\w{{1,12}} ){{0,2}}{_SCORE}|\bmodel saved|\bsaved model|{_FOREIGN_END}"
+         rf"|(?<!new )\bbest[ _](?:[^\W_]{{1,12}}[ _-]){{0,3}}{_SCORE}|\bmodel saved|\bsaved model|{_FOREIGN_END}"
          r"|\b(?:accuracy|auc|f1|r?mse|mae|r2|precision)(?=(?:[ _-]score)? {0,20}[:=] {0,20}-?\d)"
          r"|(?:^|[-:|\]] |INFO)\W{0,9}(?:(?:all|job|run|experiment|script|pipeline) )?"
          r"(?:done|finish(?:ed)?|completed?|success)"

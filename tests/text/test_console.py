@@ -142,6 +142,18 @@ def test_notes_about_a_training_are_not_its_log(tmp_path):
     assert read_text(tmp_path, "# Results\n\n" + epochs(1, 2, 3), "training.md") == []
 
 
+def test_a_long_text_needs_more_than_a_chance_match(tmp_path):
+    prose = "Nothing here is measured.\n" * 300
+    chance = "Step 1: return 0.5 to the caller\nStep 2: return 1.5 instead\n"
+    assert live_series(read_text(tmp_path, chance, "short.txt"))
+    assert read_text(tmp_path, chance + prose, "manual.txt") == []
+    assert len(values_of(read_text(tmp_path, epochs(1, 2) + prose, "run1.txt"), "loss")) == 2
+
+
+def test_an_archive_of_logs_is_not_one_log(tmp_path):
+    assert read_text(tmp_path, epochs(1, 2, 3), "backup.tar") == []
+
+
 def test_a_log_may_open_with_its_script(tmp_path):
     steps = "".join(f"step:{step} loss:{1 / step:.4f}\n" for step in range(1, 13))
     logs = read_text(tmp_path, "import os\nimport torch\n" + steps, "a1b2.txt")

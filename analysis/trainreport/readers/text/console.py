@@ -10,7 +10,7 @@ from trainreport.discovery.files import File
 from trainreport.readers.text import completion, parts, sniff
 from trainreport.readers.text.curve import Curve
 from trainreport.readers.text.dumps import read_dumps
-from trainreport.readers.text.general import Reading, read_shapes
+from trainreport.readers.text.general import Reading, labels, read_shapes
 from trainreport.readers.text.general.shapes import MAX_FORMS
 from trainreport.readers.text.naming import told_apart
 from trainreport.readers.text.roles import settle_roles
@@ -18,6 +18,7 @@ from trainreport.readers.text.scan import Scan
 from trainreport.tables.findings import Ending, Problem
 from trainreport.tables.run import Fact, Log, Rows
 
+_LONG_TEXT_ROWS = 200
 _NOTHING_FOUND = (
     "looks like a log, but no curves were found in it. If it has some, describe their lines with `patterns` in the "
     "config: a regular expression such as 'it (?P<step>\\d+) J=(?P<loss>\\S+)'"
@@ -49,12 +50,27 @@ def read_console(file: File, patterns: list[str]) -> list[Log]:
 
 def _curves(scan: Scan, reading: Reading) -> list[Curve]:
     productive = [dialect for dialect in scan.dialects if dialect.has_points() or dialect.log.series]
-    general = reading.curves if reading.shows_training or productive else []
+    believed = reading.shows_training and not _is_chance(scan, reading.curves)
+    general = reading.curves if believed or productive else []
     if any(dialect.exclusive for dialect in productive) and not scan.patterns.has_matched():
         general = []
     for dialect in scan.dialects:
         general = dialect.revise(general)
     return told_apart([curve for dialect in scan.dialects for curve in dialect.curves()] + general)
+
+
+def _is_chance(scan: Scan, curves: list[Curve]) -> bool:
+    """In a long text that is not named like a log, a few words will happen to stand before numbers."""
+    if sniff.has_log_name(scan.file.name) or scan.patterns.has_matched() or scan.first_block.rows < _LONG_TEXT_ROWS:
+        return False
+    return not any(map(_is_telling, curves))
+
+
+def _is_telling(curve: Curve) -> bool:
+    tag = curve.series.tag
+    if len(curve.rows) > 2:
+        return curve.series.step_unit != "line" or labels.is_quality(tag)
+    return labels.role_of(tag) == "loss" and not labels.is_split_word(tag)
 
 
 def _whole_log(scan: Scan) -> Log:

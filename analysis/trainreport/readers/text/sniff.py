@@ -16,7 +16,7 @@ _LOG_NAME = re.compile(
 _DOCUMENT_NAME = re.compile(
     r"(?i)^(?:readme|licen[cs]e|copying|notice|(?:\w{1,20}_)?change(?:log|s)|requirements[\w-]*|(?:docker|make|snake)file)"
     r"(?:\.txt)?(?:\.gz)?$"
-    r"|\.(?:md|rst|tex|html?|xml|ipynb|py|sh|ya?ml|toml|ini|cfg|conf|prototxt|pbtxt|patch|diff)(?:\.gz)?$"
+    r"|\.(?:md|rst|tex|html?|xml|ipynb|py|sh|ya?ml|toml|ini|cfg|conf|prototxt|pbtxt|patch|diff|tar)(?:\.gz)?$"
 )
 _SOURCE = re.compile(
     r"\A(?:[#%]!|<[?!]|diff --git|Metadata-Version: )"

@@ -171,3 +171,9 @@ def test_one_json_line_is_a_log_if_named_like_one(tmp_path):
     line = '{"train_loss": 6.9, "epoch": 0}\n'
     assert values_of(read_text(tmp_path, line, "log.txt"), "train_loss") == [6.9]
     assert read_text(tmp_path, line, "summary.json") == []
+
+
+@pytest.mark.parametrize(("last", "metric"), [(0.25, "loss"), (0.75, "value")])
+def test_names_that_are_only_splits_share_a_metric(tmp_path, last, metric):
+    logs = read_text(tmp_path, f"step 1 train 0.5 val 0.6\nstep 2 train {last} val 0.7\n")
+    assert [(one.split, one.metric) for one in live_series(logs)] == [("train", metric), ("val", metric)]

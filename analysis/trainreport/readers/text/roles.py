@@ -14,7 +14,8 @@ _NAMED_AT_MOST = 3
 def settle_roles(curves: list[Curve]) -> list[str]:
     """Sets their splits, and returns a note on each guess."""
     judged = [curve for curve in curves if direction_of(_metric(curve.series)) or is_split_word(curve.series.tag)]
-    return _tests_that_validate(curves, judged) + _scores_apart([curve.series for curve in judged])
+    notes = _tests_that_validate(curves, judged) + _scores_apart([curve.series for curve in judged])
+    return notes + _name_bare_splits([curve.series for curve in curves if is_split_word(curve.series.tag)])
 
 
 def _metric(series: Series) -> str:
@@ -35,6 +36,17 @@ def _tests_that_validate(curves: list[Curve], judged: list[Curve]) -> list[str]:
     for curve in tests:
         curve.series.split = "test" if curve.series.tag in taken else "val"
     return ["The log's test set is scored throughout training and is the only one held out, so its split is val."]
+
+
+def _name_bare_splits(bare: list[Series]) -> list[str]:
+    """In "train 0.3, val 0.4" both numbers are one metric. One that rises may be a score, or a loss gone wrong."""
+    training = next((one for one in bare if one.split == "train" and not one.metric), None)
+    if training is None or len(training) < 2:
+        return []
+    falls = bool(training.value[-1] < training.value[0])
+    for series in bare:
+        series.metric = series.metric or ("loss" if falls else "value")
+    return [f"The log does not name what '{training.tag}' measures. It falls, so it is taken for a loss."] * falls
 
 
 def _scores_apart(judged: list[Series]) -> list[str]:

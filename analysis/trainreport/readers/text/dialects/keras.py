@@ -8,6 +8,7 @@ from trainreport.readers.text.dialect import NUMBER, Dialect, on
 from trainreport.readers.text.general import labels
 
 _BATCHES = re.compile(r"(?<![\d/])(\d{1,9})/\1 .{0,80}\b\d+s[ /].{0,20}/step")
+_COUNTER = re.compile(r"""(?i)(?:epoch|step|iter|iteration|batch)(?:['"]?[:= ]{1,3}| \[)\d""")
 
 
 class Keras(Dialect):
@@ -43,9 +44,11 @@ class History(Dialect):
         super().__init__(source)
         self.lists: list[tuple[int, str, list[str]]] = []  # Row, tag and values.
 
-    @on(rf"""['"]([\w/ -]{{1,100}})['"]: \[((?:{NUMBER}, ){{1,100000}}+{NUMBER})\]""")
+    @on(rf"""['"]([\w/ -]{{1,100}})['"]: \[((?:{NUMBER}, ){{1,100000}}+{NUMBER})\]""", claim=False)
     def values(self, match: re.Match[str]) -> None:
-        self.lists.append((self.row, match[1], match[2].split(", ")))
+        if not _COUNTER.search(self.row_text):  # Else the list is of one step: a loss for each head, say.
+            self.block.claim(*match.span())
+            self.lists.append((self.row, match[1], match[2].split(", ")))
 
     def revise(self, curves: list[Curve]) -> list[Curve]:
         if any(len(curve.rows) > 1 and labels.is_quality(curve.series.tag) for curve in curves):

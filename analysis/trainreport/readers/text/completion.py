@@ -5,37 +5,34 @@ import numpy as np
 from trainreport.readers.text.curve import Curve
 from trainreport.readers.text.general import labels
 from trainreport.readers.text.general.axes import interval
-from trainreport.readers.text.parts import main_curve
 from trainreport.tables.run import Fact
 
 _MANY = 20  # Epochs or steps.
 
 
-def closing_row(curves: list[Curve], facts: list[Fact]) -> int | None:
+def closing_row(curves: list[Curve], main: Curve, facts: list[Fact], just_begun: bool) -> int | None:
     """The row of a point that shows the training to be over."""
-    return _declared_end(curves, facts) or _closing_score(curves, has_just_begun(curves, facts))
+    return _declared_end(curves, facts) or (None if just_begun else _closing_score(curves, main))
 
 
-def has_just_begun(curves: list[Curve], facts: list[Fact]) -> bool:
+def has_just_begun(curves: list[Curve], main: Curve, facts: list[Fact]) -> bool:
     """Whether more was planned and nothing has been evaluated yet, so that a score or a save is only the first."""
-    main = main_curve(curves)
     totals = {fact.name: fact.value for fact in facts}
-    epochs = main.series.epoch[np.isfinite(main.series.epoch)]
     if "total_epochs" in totals:
+        epochs = main.series.epoch[np.isfinite(main.series.epoch)]
         return totals["total_epochs"] > 1 and not (len(epochs) and epochs[-1] > epochs[0] + 0.999)
     evaluated = any(one.series.split in ("val", "test") and one.rows[0] < main.rows[-1] for one in curves)
     return not evaluated and main.series.step_unit == "step" and main.series.step[-1] < totals.get("total_steps", 0) / 2
 
 
-def _closing_score(curves: list[Curve], just_begun: bool) -> int | None:
+def _closing_score(curves: list[Curve], main: Curve) -> int | None:
     """The first row of a test score, or of any score that is new, if that comes after all the training."""
-    main = main_curve(curves)
+    if main.rows[0] == main.rows[-1]:
+        return None
     scores = [curve for curve in curves if labels.is_quality(curve.series.tag)]
     earlier = [curve for curve in scores if curve.rows[0] <= main.rows[-1]]
     late = [curve for curve in scores if curve not in earlier]
     tests = [curve for curve in late if curve.series.split == "test"]
-    if main.rows[0] == main.rows[-1] or just_begun:
-        return None
     # Another kind of score may be due only every so many epochs, unless the log has shown its routine.
     has_routine = any(one.series.split in ("val", "test") and len(one.rows) > 1 for one in earlier)
     news = [curve for curve in late if has_routine and curve.series.split != "train"]

@@ -117,12 +117,12 @@ def _part(scan: Scan, whole: Log, curves: list[Curve], start: float, end: float)
     log.saves = [save for save in whole.saves if lines[0] <= (save.line or 0) < lines[1]]
     log.saves = log.saves or scan.saves.saves(curves, start, end)
     log.endings = [ending for ending in whole.endings if lines[0] <= (ending.line or 0) < lines[1]]
+    early = completion.has_just_begun(curves, main, log.facts)
     if not isfinite(end):
         # A log whose only points are held out did its training before them.
         first_line = 0 if main.series.split in ("val", "test") and not start else scan.line_of(int(main.rows[0]))
-        early = completion.has_just_begun(curves, log.facts)
         log.endings = scan.endings.endings(last_line, None if early else first_line) or log.endings
-    if not log.endings and (row := completion.closing_row(curves, log.facts)) is not None:
+    if not log.endings and (row := completion.closing_row(curves, main, log.facts, early)) is not None:
         text = "" if isfinite(end) else scan.row_text(row).strip()[:1000]
         log.endings.append(Ending("finished", scan.file.path, scan.line_of(row), text))
     return log

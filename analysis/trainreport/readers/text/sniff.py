@@ -45,12 +45,13 @@ def may_be_log(file: File, head: str) -> bool:
         return is_misnamed_log(file.name) and not _SOURCE.search(head) and not _HEADING.search(head)
     if has_log_name(file.name):
         return True
+    tail = _in_reach(file.size - _PIECE_BYTES)
     if _SOURCE.search(head[:1000]):
-        return _is_output(_piece(file, file.size - _PIECE_BYTES))  # A script may log its own source first.
+        return _is_output(_piece(file, tail))  # A script may log its own source first.
     if _SIGN.search(head.lower()):
         return True
     # A log can open with pages of warnings.
-    starts = (file.size // 2, file.size - _PIECE_BYTES) if file.size > len(head) else ()
+    starts = {_in_reach(file.size // 2), tail} if file.size > len(head) else ()
     return any(_SIGN.search(_piece(file, start)) for start in starts)
 
 
@@ -60,8 +61,13 @@ def _is_output(text: str) -> bool:
     return any(count >= 10 and "0.0" in skeleton for skeleton, count in skeletons.items())
 
 
+def _in_reach(start: int) -> int:
+    """A packed file has to be unpacked up to where it is sampled."""
+    return min(max(start, 0), 1 << 20)
+
+
 def _piece(file: File, start: int) -> str:
     with suppress(*lines.GZIP_ERRORS), lines.open_bytes(file) as stream:
-        stream.seek(min(max(start, 0), 1 << 20))
+        stream.seek(start)
         return stream.read(_PIECE_BYTES).replace(b"\0", b"").decode("latin-1").lower()
     return ""

@@ -29,9 +29,16 @@ def apply_phases(shapes: list[Shape], epochs: Epochs) -> list[Shape]:
             continue
         rows, splits = headings if shape.form.inner else headings_and_batches
         split = _announced(shape, rows, splits, new_epochs) if len(rows) else np.zeros(len(shape), np.int64)
-        result += [shape.take(split == 0)] if split.any() else [shape]
-        result += [shape.take(split == code).with_split(_SPLITS[code]) for code in (1, 2)]
-    return [shape for shape in result if len(shape)]
+        result += _held_out_apart(shape, split)
+    return result
+
+
+def _held_out_apart(shape: Shape, split: Ints) -> list[Shape]:
+    """The shape cut by each row's index in `_SPLITS`. Rows at 0 are left with no split."""
+    if not split.any():
+        return [shape]
+    pieces = [shape.take(split == 0), *(shape.take(split == code).with_split(_SPLITS[code]) for code in (1, 2))]
+    return [piece for piece in pieces if len(piece)]
 
 
 def by_totals(shapes: list[Shape]) -> list[Shape]:
@@ -56,8 +63,7 @@ def _by_total(shape: Shape, heading_rows: Ints, splits: Ints) -> list[Shape]:
             split[totals == total] = splits[heading]
         elif len(own) > 1 and _stays_in_its_epoch(shape, own):  # Else it is another training, on other data.
             split[totals == total] = _SPLITS.index("val")
-    held_out = [shape.take(split == code).with_split(_SPLITS[code]) for code in (1, 2) if (split == code).any()]
-    return [shape.take(split == 0), *held_out]
+    return _held_out_apart(shape, split)
 
 
 def _stays_in_its_epoch(shape: Shape, starts: Ints) -> bool:

@@ -5,7 +5,7 @@ are small notes for the next rule, and the jobs publish pages and tables by rena
 Each rule's work is in analysis/trainreport/pipeline/jobs/<rule>.py; docs/workflow.md is the manual.
 """
 
-from trainreport.pipeline.rules import attach
+from trainreport.pipeline.execution.rules import attach
 
 build = attach(workflow, config)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trainreport.derive.statistics import difference_interval
+from trainreport.compare.statistics import difference_interval
 
 TRIALS = 20_000
 SEEDS = ((2, 2), (3, 3), (5, 5), (10, 10), (3, 6), (2, 10))

@@ -16,8 +16,8 @@ from PIL import Image as Pillow
 from playwright.sync_api import Browser, sync_playwright
 
 from trainreport.config import Config
-from trainreport.pages import histograms, images
-from trainreport.pages.run import run_page
+from trainreport.pages.run import histograms, images
+from trainreport.pages.run.page import run_page
 from trainreport.pages.section import Context, Section
 from trainreport.tables.media import Histogram, Image
 from trainreport.tables.run import Run

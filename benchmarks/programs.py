@@ -12,8 +12,8 @@ from pathlib import Path
 def read(logdir: Path, out: Path) -> float:
     import pandas  # noqa: F401
 
+    import trainreport.readers.events
     import trainreport.readers.text
-    import trainreport.readers.tfevents
     import trainreport.tables.arrow
 
     reader = trainreport.read

@@ -5,10 +5,10 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from trainreport.compare.groups import assign_groups
 from trainreport.config import Config, load_config
 from trainreport.derive.assembly import assemble, digest
 from trainreport.derive.build import build_run
-from trainreport.derive.groups import assign_groups
 from trainreport.discovery import find_sources, nothing_to_read
 from trainreport.readers import read_source
 from trainreport.tables.findings import Problem
@@ -76,7 +76,7 @@ def read_runs(config: Config) -> tuple[list[Run], list[Problem]]:
     """The runs in natural order, and the problems that belong to none."""
     found, now = find_sources(config), time.time()
     pairs = [(source, log) for source in found.sources for log in read_source(source, config)]
-    plans, problems = assemble([digest(source, log) for source, log in pairs])
+    plans, problems, _ = assemble([digest(source, log) for source, log in pairs])
     if not plans:
         raise nothing_to_read(found.logdirs, found.problems + problems)
     runs = [build_run(plan, [pairs[member.index][1] for member in plan.members], config, now) for plan in plans]

@@ -53,7 +53,7 @@ class Request:
         ] = None,
         verbose: Annotated[bool, Option("--verbose", help="Show Snakemake's own messages.")] = False,
     ) -> None:
-        from trainreport.pipeline.launch import Launch
+        from trainreport.pipeline.execution.launch import Launch
 
         self.launch: Launch = Launch(cores, profile, force, verbose)
         self._file, self._entries = config, entries or []
@@ -68,7 +68,7 @@ class Request:
         return load_config(self._file, typed_settings(self._entries) | given)
 
     def run(self, target: str, *, show: bool = False, **flags: Any) -> None:
-        from trainreport.pipeline.launch import build_once
+        from trainreport.pipeline.execution.launch import build_once
 
         outcome = build_once(self.settings(**flags), target, self.launch)
         status = outcome.announce()
@@ -117,7 +117,7 @@ def build(
 ) -> None:
     """Write the index, a page for each run, the summaries and the tables."""
     if watch:
-        from trainreport.pipeline.watch import keep_building
+        from trainreport.pipeline.execution.watch import keep_building
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         keep_building(

@@ -13,11 +13,11 @@ from markupsafe import Markup
 from trainreport.api import Location, read_runs
 from trainreport.config import Config, load_config
 from trainreport.derive.summary import summarise
-from trainreport.pages.chart_data import json_markup
-from trainreport.pages.index import index_page
+from trainreport.pages.charts.data import json_markup
+from trainreport.pages.index.page import index_page
 from trainreport.pages.page import Page
 from trainreport.pages.paths import page_path
-from trainreport.pages.run import run_page
+from trainreport.pages.run.page import run_page
 from trainreport.pages.templating import render, static_text
 from trainreport.tables.findings import Problem
 from trainreport.tables.run import Run

@@ -19,7 +19,20 @@ from trainreport.tables.arrow import TABLES, schema_of
 from trainreport.tables.parquet import write_table
 from trainreport.tables.scalars import Series
 
-LAYERS = ["config", "tables", "discovery", "readers", "derive", "figures", "pages", "pipeline", "commands"]
+LAYERS = [
+    "config",
+    "tables",
+    "discovery",
+    "parsing",
+    "frameworks",
+    "readers",
+    "derive",
+    "compare",
+    "figures",
+    "pages",
+    "pipeline",
+    "commands",
+]
 
 
 def test_the_docs_list_every_column():

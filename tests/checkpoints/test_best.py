@@ -5,7 +5,7 @@ import pytest
 from support.checkpoints import by_epoch, by_step, epochs_of, row_of, run_of
 from trainreport.config import Config
 from trainreport.derive.checkpoints import unsaved_best
-from trainreport.pages.checkpoints import section
+from trainreport.pages.run.checkpoints import section
 from trainreport.pages.section import Context
 from trainreport.tables.checkpoints import Save
 

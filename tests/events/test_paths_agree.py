@@ -10,8 +10,8 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 
 from support.events import event, histogram, record, tensor_value, text
 from trainreport.discovery.files import File
-from trainreport.readers.tfevents import events
-from trainreport.readers.tfevents.folder import read_folder
+from trainreport.readers.events import events
+from trainreport.readers.events.folder import read_folder
 
 FORMS = {
     "simple": lambda tag, x: Summary.Value(tag=tag, simple_value=x),

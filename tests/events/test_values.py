@@ -21,7 +21,7 @@ from support.events import (
     text,
     write_events,
 )
-from trainreport.readers.tfevents import records
+from trainreport.readers.events import records
 
 
 def read(folder, *content, **settings):

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from support.graphs import run_in
 from trainreport.derive.graphs.blocks import MOST_PARTS
-from trainreport.figures import graph_layout
-from trainreport.figures.graph import FEWEST_PARTS, draw_graph
-from trainreport.figures.norm_grid import NOT_FINITE, PALETTE, norm_grid
-from trainreport.figures.norm_map import heat_maps
+from trainreport.figures.graphs import layout as graph_layout
+from trainreport.figures.graphs.norm_grid import NOT_FINITE, PALETTE, norm_grid
+from trainreport.figures.graphs.norm_map import heat_maps
+from trainreport.figures.graphs.sheets import FEWEST_PARTS, draw_graph
 from trainreport.tables.graphs import Node, Norm, linked_graph
 
 

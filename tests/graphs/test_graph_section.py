@@ -12,9 +12,9 @@ from support.graphs import run_in, write_passes
 from trainreport.commands.graph import graph
 from trainreport.config import Config
 from trainreport.errors import InputError
-from trainreport.figures import graph_layout
-from trainreport.pages.graph import section
-from trainreport.pages.run import run_page
+from trainreport.figures.graphs import layout as graph_layout
+from trainreport.pages.run.graph import section
+from trainreport.pages.run.page import run_page
 from trainreport.pages.section import Context
 
 ODD = '</script><b>"$x^$\\q&'
@@ -49,7 +49,7 @@ def test_without_scripts_the_page_shows_the_first_the_first_bad_and_the_last_ste
 def test_norms_without_a_graph_get_a_heat_map_and_no_graphviz(tmp_path):
     write_events(tmp_path, curve("grad_norm/a", [1e-9, 1e-9]), curve("grad_norm/b", [1, 2]))
     script = (
-        "import sys; from trainreport import api, config; from trainreport.pages.run import run_page;"
+        "import sys; from trainreport import api, config; from trainreport.pages.run.page import run_page;"
         "settings = config.load_config(None, {'logdir': sys.argv[1]});"
         "html = run_page(api.read_runs(settings)[0][0], settings).html;"
         "print('Gradients of parameters' in html, 'pygraphviz' in sys.modules)"

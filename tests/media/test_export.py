@@ -10,9 +10,9 @@ from support import events
 from support.reports import only_run
 from trainreport.api import read_runs
 from trainreport.config import load_config
-from trainreport.figures.chart import Line, chart_of
-from trainreport.figures.export import chart_file
-from trainreport.pages.export import index_figures, run_figures
+from trainreport.figures.curves.chart import Line, chart_of
+from trainreport.figures.curves.export import chart_file
+from trainreport.pages.charts.export import index_figures, run_figures
 
 
 def texts(svg):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trainreport.derive.histograms import distribution_of, evolution_of, tracks_of
-from trainreport.figures.histogram_charts import distribution_chart, evolution_figure
-from trainreport.figures.histogram_layout import Track, parameters_of
+from trainreport.figures.distributions.charts import distribution_chart, evolution_figure
+from trainreport.figures.distributions.layout import Track, parameters_of
 from trainreport.tables.media import Histogram
 
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image as Pillow
 
-from trainreport.figures.images import PictureError, picture_of
+from trainreport.figures.media.images import PictureError, picture_of
 from trainreport.tables.media import Image
 
 NOISE = np.random.default_rng(0).integers(0, 256, (300, 600, 3), np.uint8)

@@ -10,7 +10,7 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from support import events
 from support.builds import run_process
 from support.reports import only_run
-from trainreport.pages.run import run_page
+from trainreport.pages.run.page import run_page
 
 DOT = np.zeros((2, 2))
 

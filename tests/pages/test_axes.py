@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.trainings import falling
+from trainreport.figures.curves.ranges import value_axis
 from trainreport.figures.labels import shortened
-from trainreport.figures.ranges import value_axis
 from trainreport.figures.scales import make_axis, spaced
 
 FINITE = st.floats(allow_nan=False, allow_infinity=False)

@@ -6,10 +6,10 @@ import pytest
 from support.events import START
 from support.pages import make_run
 from support.trainings import falling, series
-from trainreport.figures.chart import GREY
-from trainreport.figures.curves import run_charts
-from trainreport.figures.families import find_families
-from trainreport.figures.svg import chart_svg
+from trainreport.figures.curves.chart import GREY
+from trainreport.figures.curves.families import find_families
+from trainreport.figures.curves.run_charts import run_charts
+from trainreport.figures.curves.svg import chart_svg
 from trainreport.tables.checkpoints import Checkpoint
 from trainreport.tables.findings import Finding
 from trainreport.tables.scalars import PLACEHOLDER, REPEATED, REWRITTEN, Restart

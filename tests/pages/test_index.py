@@ -8,13 +8,13 @@ from markdown_it import MarkdownIt
 
 from support.pages import make_run, parsed
 from support.trainings import series
+from trainreport.compare.leaderboards import make_boards
 from trainreport.config import Config
-from trainreport.figures.chart import GREY
-from trainreport.figures.overlay import overlay_charts
+from trainreport.figures.curves.chart import GREY
+from trainreport.figures.curves.overlay import overlay_charts
 from trainreport.pages import markdown
-from trainreport.pages.boards import make_boards
-from trainreport.pages.index import index_charts, index_page
-from trainreport.pages.summary import summary_json, summary_markdown
+from trainreport.pages.index.page import index_charts, index_page
+from trainreport.pages.index.summary import summary_json, summary_markdown
 from trainreport.tables.checkpoints import Checkpoint
 from trainreport.tables.findings import Finding, Problem
 

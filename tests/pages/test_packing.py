@@ -13,9 +13,9 @@ from trainreport.api import read_runs
 from trainreport.bundled import TEMPLATES
 from trainreport.config import Config
 from trainreport.errors import InputError
-from trainreport.figures.chart import PALETTE
-from trainreport.pages.index import index_page
-from trainreport.pages.run import run_page
+from trainreport.figures.curves.chart import PALETTE
+from trainreport.pages.index.page import index_page
+from trainreport.pages.run.page import run_page
 from trainreport.tables.findings import Finding
 
 WORDS = [first + second for first in "bcdfghjkmn" for second in ("ax", "ex", "ix", "ox", "ux", "yx")]

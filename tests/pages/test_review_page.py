@@ -4,8 +4,8 @@ import math
 
 from support.pages import make_run, parsed
 from support.trainings import series
+from trainreport.compare.review import compare
 from trainreport.config import Config
-from trainreport.derive.review import compare
 from trainreport.pages.review.page import review_page
 from trainreport.tables.findings import Finding, Problem
 

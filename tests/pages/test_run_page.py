@@ -12,9 +12,9 @@ from support.trainings import falling, series
 from trainreport.api import read_runs
 from trainreport.config import Config
 from trainreport.derive.summary import summarise
-from trainreport.pages.index import index_page
+from trainreport.pages.index.page import index_page
 from trainreport.pages.paths import page_path
-from trainreport.pages.run import run_page
+from trainreport.pages.run.page import run_page
 from trainreport.tables.checkpoints import Checkpoint
 from trainreport.tables.findings import Ending, Finding, Problem
 from trainreport.tables.media import Text

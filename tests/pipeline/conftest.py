@@ -8,8 +8,8 @@ import pytest
 
 from trainreport import InputError, cli
 from trainreport.pages.templating import static_text
+from trainreport.pipeline.execution.workers import Workers
 from trainreport.pipeline.jobs.job import carry_out
-from trainreport.pipeline.workers import Workers
 
 
 class Ended(NamedTuple):

@@ -22,9 +22,9 @@ from support.builds import (
 )
 from trainreport.config import load_config
 from trainreport.discovery.files import File
-from trainreport.pipeline.launch import Launch, build_once
-from trainreport.pipeline.lock import locked
-from trainreport.pipeline.outdir import Outdir
+from trainreport.pipeline.execution.launch import Launch, build_once
+from trainreport.pipeline.storage.lock import locked
+from trainreport.pipeline.storage.outdir import Outdir
 
 
 def change_the_logs():
@@ -135,7 +135,7 @@ def test_a_file_that_could_not_be_opened_is_tried_again(trainreport, monkeypatch
 def test_a_cache_from_other_code_is_not_used(trainreport, monkeypatch):
     write_run("logs/a")
     trainreport("build")
-    monkeypatch.setattr("trainreport.pipeline.keys._content_key", lambda *_: "another version")
+    monkeypatch.setattr("trainreport.pipeline.storage.keys._content_key", lambda *_: "another version")
     assert "parse" in trainreport("build").jobs
     assert len(os.listdir("reports/.trainreport/logs")) == 1
 

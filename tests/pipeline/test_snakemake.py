@@ -22,7 +22,7 @@ from support.builds import (
     write_run,
 )
 from trainreport import bundled
-from trainreport.pipeline.launch import LOCAL_DEFAULTS
+from trainreport.pipeline.execution.launch import LOCAL_DEFAULTS
 
 AWKWARD = 'it\'s {a} {b,(} "bü$x" #1'
 

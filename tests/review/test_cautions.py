@@ -2,8 +2,8 @@
 
 from support.events import curve, write_events
 from trainreport.api import read_runs
+from trainreport.compare.review import compare, pick_sides
 from trainreport.config import load_config
-from trainreport.derive.review import compare, pick_sides
 
 
 def cautions(root, before, after, **settings):

@@ -10,9 +10,9 @@ from scipy import stats
 from support.events import curve, hparams, write_events
 from trainreport import InputError
 from trainreport.api import read_runs
+from trainreport.compare.review import compare, pick_sides
+from trainreport.compare.statistics import difference_interval
 from trainreport.config import load_config
-from trainreport.derive.review import compare, pick_sides
-from trainreport.derive.statistics import difference_interval
 from trainreport.pages.review.text import review_json, review_markdown
 from trainreport.tables.findings import Finding
 

@@ -3,8 +3,8 @@
 from trainreport.api import read_runs
 from trainreport.config import load_config
 from trainreport.derive.summary import summarise
-from trainreport.pages.index import index_page
-from trainreport.pages.run import run_page
+from trainreport.pages.index.page import index_page
+from trainreport.pages.run.page import run_page
 
 
 def only_run(logdir, **settings):

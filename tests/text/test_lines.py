@@ -7,7 +7,7 @@ import pytest
 
 from support.text_logs import live_series, read_text, values_of
 from trainreport import limits
-from trainreport.readers.text import lines
+from trainreport.readers import lines
 
 LOG = "café\nstep 1 loss 0.9\nstep 2 loss 0.7\nstep 3 loss 0.5\n"
 

@@ -21,7 +21,7 @@ def runs_in(tmp_path):
 def table(tmp_path):
     """Reads one file with the table reader alone."""
     from trainreport.discovery.files import File
-    from trainreport.readers.text import tabular
+    from trainreport.readers import tables as tabular
 
     def read(content, name="log.csv"):
         path = tmp_path / name

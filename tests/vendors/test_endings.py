@@ -2,8 +2,8 @@
 
 import pytest
 
-from trainreport.readers.text.block import Block
-from trainreport.readers.text.endings import EndingScanner
+from trainreport.parsing.block import Block
+from trainreport.readers.console.endings import EndingScanner
 
 POINTS = "step 1 loss 2.0\n" * 20
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB"

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trainreport.discovery.files import File
+from trainreport.parsing.block import Block
+from trainreport.readers import tables as tabular
+from trainreport.readers.console.dialects import cntk, singa, tao, tao_keras
+from trainreport.readers.console.endings import EndingScanner
 from trainreport.readers.secrets import mask_text
-from trainreport.readers.text import tabular
-from trainreport.readers.text.block import Block
-from trainreport.readers.text.dialects import cntk, singa, tao, tao_keras
-from trainreport.readers.text.endings import EndingScanner
 
 pytestmark = pytest.mark.filterwarnings("error")
 

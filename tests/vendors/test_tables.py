@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from trainreport import limits
-from trainreport.readers.text import lines
+from trainreport.readers import lines
 from trainreport.tables.scalars import PLACEHOLDER
 
 CLEAN = "epoch,loss,val_loss\n1,1.5,1234.5\n2,0.75,\n3,0.5,0.875\n"
@@ -280,7 +280,7 @@ def test_large_tables_read_the_same_through_arrow(table, monkeypatch, name):
         text = jsonl(*({"step": step, "mode": mode, "m": {"loss": value}} for step, mode, value in rows))
     monkeypatch.setattr(lines, "BLOCK_BYTES", 16_000)
     for module in ("delimited", "json_lines"):
-        monkeypatch.setattr(f"trainreport.readers.text.tabular.{module}.FAST_CHARS", 4000)
+        monkeypatch.setattr(f"trainreport.readers.tables.{module}.FAST_CHARS", 4000)
     [log] = table(text.replace("\n3000,", "\nstep,mode,m/loss\n3000,"), name)
     for series in log.series:
         expected = [(step, value) for step, mode, value in rows if mode == series.split]

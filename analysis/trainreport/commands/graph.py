@@ -8,7 +8,7 @@ import typer
 from trainreport.errors import InputError
 
 if TYPE_CHECKING:
-    from trainreport.figures.norm_grid import NormGrid
+    from trainreport.figures.graphs.norm_grid import NormGrid
     from trainreport.tables.run import Run
 
 _MOST_LISTED = 10
@@ -23,10 +23,10 @@ def graph(
     ] = None,
 ) -> None:
     """Draw a model's graph, with the norms of its layers."""
-    from trainreport.figures.graph_file import graph_picture, picture_png
-    from trainreport.figures.graph_layout import LayoutFailed
-    from trainreport.figures.graph_shapes import picture_svg
-    from trainreport.figures.norm_grid import norm_grid
+    from trainreport.figures.graphs.file import graph_picture, picture_png
+    from trainreport.figures.graphs.layout import LayoutFailed
+    from trainreport.figures.graphs.norm_grid import norm_grid
+    from trainreport.figures.graphs.shapes import picture_svg
 
     if out.suffix.lower() not in (".svg", ".png"):
         raise InputError(f"{out}: the name must end in .svg or .png")

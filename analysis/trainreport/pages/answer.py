@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trainreport.figures.marks import kind_name
-from trainreport.pages.checkpoints import full_path
+from trainreport.figures.curves.marks import kind_name
+from trainreport.pages.run.checkpoints import full_path
 from trainreport.tables.findings import SEVERITIES
 from trainreport.tables.names import role_of
 from trainreport.tables.numbers import count, duration, number, plural

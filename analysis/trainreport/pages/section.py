@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 from markupsafe import Markup
 
 from trainreport.config import Config
-from trainreport.figures.chart import Chart
+from trainreport.figures.curves.chart import Chart
 from trainreport.pages import templating
-from trainreport.pages.chart_markup import chart_markup
+from trainreport.pages.charts.markup import chart_markup
 from trainreport.pages.paths import slug
 from trainreport.tables.numbers import plural
 

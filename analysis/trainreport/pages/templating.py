@@ -16,8 +16,9 @@ from trainreport.config import Config
 from trainreport.config.yaml_file import decoded
 from trainreport.errors import InputError
 from trainreport.figures import labels
-from trainreport.figures.marks import kind_name
-from trainreport.figures.svg import colour_class
+from trainreport.figures.curves.chart import colour_at
+from trainreport.figures.curves.marks import kind_name
+from trainreport.figures.curves.svg import colour_class
 from trainreport.pages.paths import page_path
 from trainreport.tables import numbers
 
@@ -72,6 +73,7 @@ def _environment(overrides: str | None) -> jinja2.Environment:
     environment.filters.update(
         kind_name=kind_name,
         page_path=page_path,
+        colour_at=colour_at,
         colour_class=colour_class,
         number=numbers.number,
         count=numbers.count,

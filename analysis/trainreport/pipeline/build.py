@@ -9,12 +9,12 @@ from typing import Any, Self
 
 from trainreport.config import Config
 from trainreport.pipeline import gates
-from trainreport.pipeline.lock import locked
-from trainreport.pipeline.outdir import Outdir
+from trainreport.pipeline.execution.workers import Workers
 from trainreport.pipeline.plan import Survey, survey
 from trainreport.pipeline.progress import Progress
-from trainreport.pipeline.receipt import Receipt, receipt_file
-from trainreport.pipeline.workers import Workers
+from trainreport.pipeline.storage.lock import locked
+from trainreport.pipeline.storage.outdir import Outdir
+from trainreport.pipeline.storage.receipt import Receipt, receipt_file
 
 PUBLISHED = "index/done.json"  # The output of the rule `index`, in the work folder.
 

@@ -3,10 +3,10 @@
 from functools import cached_property
 from pathlib import Path
 
-from trainreport.derive.groups import assign_groups
+from trainreport.compare.groups import assign_groups
 from trainreport.errors import InputError
-from trainreport.pipeline.cache import Rendered
 from trainreport.pipeline.jobs.job import Job
+from trainreport.pipeline.storage.cache import Rendered
 from trainreport.tables.findings import Problem
 from trainreport.tables.run import Run
 

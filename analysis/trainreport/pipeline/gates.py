@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from trainreport.pipeline.outdir import Outdir
 from trainreport.pipeline.plan import Plan
 from trainreport.pipeline.progress import complain, say
-from trainreport.pipeline.receipt import Receipt
+from trainreport.pipeline.storage.outdir import Outdir
+from trainreport.pipeline.storage.receipt import Receipt
 from trainreport.tables.numbers import plural
 
 BUILT, GATE_FAILED, NOT_BUILT = 0, 1, 2

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from trainreport.derive.nights import night_of
+from trainreport.compare.nights import night_of
 from trainreport.pages.nightly.digest import digest, subject
 from trainreport.pages.nightly.page import night_page, nights_page
 from trainreport.pipeline.built import Built

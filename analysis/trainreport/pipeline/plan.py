@@ -14,9 +14,9 @@ from trainreport.config import Config
 from trainreport.discovery import find_sources, nothing_to_read
 from trainreport.discovery.files import File, Logdir, Source
 from trainreport.errors import InputError
-from trainreport.pipeline.keys import key_of, reading_key, run_key
-from trainreport.pipeline.outdir import Outdir
-from trainreport.pipeline.receipt import Receipt, receipt_file
+from trainreport.pipeline.storage.keys import key_of, reading_key, run_key
+from trainreport.pipeline.storage.outdir import Outdir
+from trainreport.pipeline.storage.receipt import Receipt, receipt_file
 from trainreport.tables.findings import Problem
 
 T = TypeVar("T")

@@ -1,7 +1,7 @@
 """Writes review.html, review.md and review.json from a finished build."""
 
+from trainreport.compare.review import compare, pick_sides, typical_run
 from trainreport.config import Config
-from trainreport.derive.review import compare, pick_sides, typical_run
 from trainreport.discovery.provenance import git_commit
 from trainreport.pages.review.page import review_page
 from trainreport.pages.review.text import review_json, review_markdown

@@ -12,7 +12,7 @@ from trainreport.tables.run import Log, SourceFile
 # For each kind of source, the packages to try in order. Each has `read(source, config) -> list[Log]`, and returns
 # nothing for a source that is not its own. They are imported on first use, as a job often needs only one.
 _READERS = {
-    "events": ("tfevents",),
+    "events": ("events",),
     "dumps": ("graphs",),
     "weights": ("checkpoints",),
     "text": ("settings", "text"),

@@ -50,6 +50,7 @@ _MAIN_COLUMNS = {
     "best_epoch": _FLOAT,
     "last": _FLOAT,
 }
+_BASIS_COLUMNS = {"status_basis": _TEXT, "main_basis": _TEXT}
 _SCALAR_COLUMNS = {
     "tag": _TEXT,
     "split": _TEXT,
@@ -74,7 +75,7 @@ def schema_of(table: str) -> pa.Schema:
             name: _ARROW_TYPES.get(hints[name]) or _ARROW_TYPES[typing.get_args(hints[name])[0]] for name in public
         }
     else:
-        columns = _SCALAR_COLUMNS if table == "scalars" else _RUN_COLUMNS | _MAIN_COLUMNS
+        columns = _SCALAR_COLUMNS if table == "scalars" else _RUN_COLUMNS | _MAIN_COLUMNS | _BASIS_COLUMNS
     return pa.schema({"run": _TEXT} | columns)
 
 
@@ -84,7 +85,7 @@ def to_arrow(table: str, runs: Sequence[Run], *, superseded: bool = True, proble
         columns = _scalar_columns(runs, superseded)
     elif table == "runs":
         columns = {"run": [run.name for run in runs]}
-        columns |= {name: [getattr(run, name) for run in runs] for name in _RUN_COLUMNS}
+        columns |= {name: [getattr(run, name) for run in runs] for name in _RUN_COLUMNS | _BASIS_COLUMNS}
         columns["group"] = [run.group or run.name for run in runs]
         columns |= {name: [getattr(run.main, name, None) for run in runs] for name in _MAIN_COLUMNS}
     else:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from trainreport.tables.checkpoints import Checkpoint, EpochMap, Save
+from trainreport.tables.decisions import Decision
 from trainreport.tables.findings import Ending, Finding, Problem
 from trainreport.tables.graphs import Edge, Graph, Node, Norm
 from trainreport.tables.media import Histogram, Hparam, Image, Text
@@ -54,6 +55,7 @@ class Rows(Record):
     problems: list[Problem] = field(default_factory=list)
     files: list[SourceFile] = field(default_factory=list)  # Left empty by a reader, it is filled in.
     notes: list[str] = field(default_factory=list)  # Sentences for the page on what was guessed or left out.
+    decisions: list[Decision] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
@@ -64,6 +66,8 @@ class Log(Rows):
     medium: str  # One of MEDIA.
     framework: str | None = None  # Lower case: "keras", "lightning", "huggingface", "tao/detectnet_v2".
     part: int = 0  # 1, 2, ... where one file holds several trainings. Each becomes a run.
+    passed_over: str = ""  # Why the source gave no rows, in words. Such a log joins no run.
+    looks_like_log: bool = False  # It was passed over though it may well hold a training, so the verdict names it.
 
 
 @dataclass(kw_only=True)
@@ -74,6 +78,7 @@ class Run(Rows):
     group: str | None = None  # Shared by runs that differ only by seed.
     framework: str | None = None
     status: str = "unknown"  # Or "running", "finished", "crashed", "stalled".
+    status_basis: str = ""  # Why, in words.
     status_expires: float | None = None  # When the status changes by the clock alone, if no file does.
     ending: Ending | None = None  # The evidence that decided the status.
     steps_per_epoch: float | None = None
@@ -83,6 +88,7 @@ class Run(Rows):
     restarts: list[Restart] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)  # Most important first.
     main: Result | None = None
+    main_basis: str = ""  # Why it is that one, or why there is none.
     nodes: list[Node] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)

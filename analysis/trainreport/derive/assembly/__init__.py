@@ -1,6 +1,7 @@
 """Decides what the runs are: a run is what its user would call one, however many files and folders it wrote."""
 
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 from trainreport.derive.assembly.attempts import adopt_strays, join_launches
 from trainreport.derive.assembly.digests import Digest, digest
@@ -15,20 +16,31 @@ from trainreport.tables.names import natural_key
 __all__ = ["Digest", "Member", "RunPlan", "assemble", "digest"]
 
 
-def assemble(digests: list[Digest]) -> tuple[list[RunPlan], list[Problem]]:
-    """The runs in natural order of their names, and the problems of the logs that belong to none."""
+class Assembly(NamedTuple):
+    plans: list[RunPlan]  # In natural order of their names.
+    problems: list[Problem]  # Of the logs that belong to no run.
+    left_out: dict[int, str]  # For each of those logs, by its index: why.
+
+
+def assemble(digests: list[Digest]) -> Assembly:
     logdirs: dict[str, Homes] = defaultdict(dict)
     for index, log in sorted(
         enumerate(digests), key=lambda pair: (pair[1].logdir, natural_key(pair[1].path), pair[1].kind)
     ):
-        logdirs[log.logdir].setdefault(log.folder, []).append(Item(log, Member(index)))
+        if not log.passed_over:
+            logdirs[log.logdir].setdefault(log.folder, []).append(Item(log, Member(index)))
     plans: list[RunPlan] = []
     for homes in logdirs.values():
         plans += _runs_of(homes, digests)
     used = {member.index for plan in plans for member in plan.members}
     problems = [problem for index, log in enumerate(digests) if index not in used for problem in log.problems]
     _make_names_unique(plans, digests)
-    return sorted(plans, key=lambda plan: natural_key(plan.name)), problems
+    left_out = {
+        index: log.passed_over or "it holds no curves, and no run is near it"
+        for index, log in enumerate(digests)
+        if index not in used
+    }
+    return Assembly(sorted(plans, key=lambda plan: natural_key(plan.name)), problems, left_out)
 
 
 def _runs_of(homes: Homes, digests: list[Digest]) -> list[RunPlan]:

@@ -74,6 +74,8 @@ class Digest(Record):
     stands_alone: bool  # It is worth a page even with no other log.
     names_checkpoints: bool
     saved: list[Saved]
+    passed_over: str
+    looks_like_log: bool
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -110,6 +112,8 @@ def digest(source: Source, log: Log) -> Digest:
         or any(ending.cause != "finished" for ending in log.endings),
         names_checkpoints=bool(log.saves),
         saved=[Saved(one.path, one.step, modified.get(one.path, 0.0)) for one in log.checkpoints],
+        passed_over=log.passed_over,
+        looks_like_log=log.looks_like_log,
         problems=log.problems,
     )
 

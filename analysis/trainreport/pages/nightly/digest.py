@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from trainreport.compare.nights import trend
 from trainreport.config import Config
-from trainreport.derive.nights import trend
 from trainreport.pages import markdown as md
 from trainreport.tables.nights import Change, Night
 from trainreport.tables.numbers import number, plural

@@ -4,13 +4,13 @@ import datetime
 
 import numpy as np
 
+from trainreport.compare.nights import trend
 from trainreport.config import Config
-from trainreport.derive.nights import trend
-from trainreport.figures.chart import PALETTE, Chart, Line, chart_of
+from trainreport.figures.curves.chart import PALETTE, Chart, Line, chart_of
+from trainreport.figures.curves.overlay import overlay_charts
 from trainreport.figures.labels import clipped
-from trainreport.figures.overlay import overlay_charts
 from trainreport.figures.scales import Tick, make_axis
-from trainreport.pages.charts import chart_section, overlay_note
+from trainreport.pages.charts.grid import chart_section, overlay_note
 from trainreport.pages.nightly import digest
 from trainreport.pages.page import Page, assemble, fitted
 from trainreport.pages.section import Context, Section

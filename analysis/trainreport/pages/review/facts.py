@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from trainreport.compare.groups import Spread, differing_hparams
+from trainreport.compare.review import Difference, Review
 from trainreport.config import Config
-from trainreport.derive.groups import Spread, differing_hparams
 from trainreport.derive.results import result_for
-from trainreport.derive.review import Difference, Review
 from trainreport.pages.answer import Tile, best_place, status_of, troubles
-from trainreport.pages.checkpoints import full_path
+from trainreport.pages.run.checkpoints import full_path
 from trainreport.tables.names import is_incidental, natural_key
 from trainreport.tables.numbers import MISSING, aligned, number, plural, plus_minus
 from trainreport.tables.run import Run

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
+from trainreport.compare.review import Difference, Review
 from trainreport.config import Config
-from trainreport.derive.review import Difference, Review
-from trainreport.figures.overlay import overlay_charts
-from trainreport.pages.charts import chart_section, overlay_note
-from trainreport.pages.inputs import problem_section
+from trainreport.figures.curves.overlay import overlay_charts
+from trainreport.pages.charts.grid import chart_section, overlay_note
 from trainreport.pages.page import Page, assemble, fitted
 from trainreport.pages.review import facts
 from trainreport.pages.review.side_by_side import distributions_section, images_section
+from trainreport.pages.run.inputs import problem_section
 from trainreport.pages.section import Context, Section
 from trainreport.pages.tags import shown
 from trainreport.tables.run import Run, SourceFile

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from trainreport.figures.histogram_charts import distribution_chart
-from trainreport.pages import images
-from trainreport.pages.charts import chart_section
+from trainreport.figures.distributions.charts import distribution_chart
+from trainreport.pages.charts.grid import chart_section
+from trainreport.pages.run import images
 from trainreport.pages.section import Context, Section
 from trainreport.tables.media import Histogram, Image
 from trainreport.tables.names import natural_key, role_of

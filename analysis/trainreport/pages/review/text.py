@@ -4,8 +4,8 @@ import json
 import math
 
 from trainreport import __version__
+from trainreport.compare.review import Review
 from trainreport.config import Config
-from trainreport.derive.review import Review
 from trainreport.pages import markdown as md
 from trainreport.pages.review import facts
 

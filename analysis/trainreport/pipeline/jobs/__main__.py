@@ -13,10 +13,10 @@ from importlib import import_module
 from typing import Any
 
 from trainreport.pipeline.jobs.job import carry_out
-from trainreport.pipeline.outdir import Outdir
 from trainreport.pipeline.plan import Plan
+from trainreport.pipeline.storage.outdir import Outdir
 
-_MODULES = ("readers.tfevents", "pipeline.jobs.assemble", "pipeline.jobs.render", "pipeline.jobs.index")
+_MODULES = ("readers.events", "pipeline.jobs.assemble", "pipeline.jobs.render", "pipeline.jobs.index")
 _TEMPLATES = ("base.html", "macros.html", "chart.html", "run.html", "index.html", "sections/leaderboard.html")
 
 

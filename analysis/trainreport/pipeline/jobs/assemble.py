@@ -6,11 +6,11 @@ from typing import Any
 from trainreport.derive.assembly import Digest, assemble
 from trainreport.discovery import nothing_to_read
 from trainreport.discovery.logdirs import logdirs_of
-from trainreport.pipeline.cache import Recipe, store
 from trainreport.pipeline.jobs.job import Job
-from trainreport.pipeline.keys import key_of
 from trainreport.pipeline.plan import blank_file, share, weight_of
-from trainreport.pipeline.receipt import receipt_file
+from trainreport.pipeline.storage.cache import Recipe, store
+from trainreport.pipeline.storage.keys import key_of
+from trainreport.pipeline.storage.receipt import receipt_file
 from trainreport.tables.findings import Problem
 
 
@@ -51,7 +51,7 @@ def _failed_to_open(digests: list[Digest]) -> bool:
 
 def _recipes(job: Job, digests: dict[str, list[Digest]]) -> tuple[list[Recipe], list[Problem]]:
     origins = [(key, position) for key, own in digests.items() for position in range(len(own))]
-    plans, problems = assemble([digests[key][position] for key, position in origins])
+    plans, problems, _ = assemble([digests[key][position] for key, position in origins])
     recipes = []
     for plan in plans:
         own = [origins[member.index] for member in plan.members]

@@ -3,15 +3,21 @@
 import json
 from contextlib import suppress
 
-from trainreport.pages.export import index_figures
-from trainreport.pages.index import index_page
+from trainreport.pages.charts.export import index_figures
+from trainreport.pages.index.page import index_page
+from trainreport.pages.index.summary import summary_json, summary_markdown
 from trainreport.pages.paths import page_path
-from trainreport.pages.summary import summary_json, summary_markdown
 from trainreport.pipeline.built import Built
 from trainreport.pipeline.jobs.job import Job
-from trainreport.pipeline.outdir import LIVE_STAMP, Outdir, Sizes
-from trainreport.pipeline.publishing import BIG_TABLES, publish_claimed, publish_page, publish_table, remove_other_parts
-from trainreport.pipeline.receipt import Receipt, receipt_file
+from trainreport.pipeline.storage.outdir import LIVE_STAMP, Outdir, Sizes
+from trainreport.pipeline.storage.publishing import (
+    BIG_TABLES,
+    publish_claimed,
+    publish_page,
+    publish_table,
+    remove_other_parts,
+)
+from trainreport.pipeline.storage.receipt import Receipt, receipt_file
 from trainreport.tables.arrow import TABLES
 
 _SECONDS_BETWEEN_LIVE_RETRIES = 300

@@ -9,9 +9,9 @@ from typing import Any
 
 from trainreport.discovery.files import Source
 from trainreport.errors import InputError
-from trainreport.pipeline.cache import Cache
-from trainreport.pipeline.outdir import Outdir
 from trainreport.pipeline.plan import Plan, load_sources
+from trainreport.pipeline.storage.cache import Cache
+from trainreport.pipeline.storage.outdir import Outdir
 
 
 class FatalItem(Exception):

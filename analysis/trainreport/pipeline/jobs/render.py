@@ -2,12 +2,12 @@
 
 from trainreport.derive.summary import summarise
 from trainreport.errors import InputError
-from trainreport.pages.export import run_figures
-from trainreport.pages.run import run_page
-from trainreport.pipeline.cache import Recipe, Rendered
+from trainreport.pages.charts.export import run_figures
+from trainreport.pages.run.page import run_page
 from trainreport.pipeline.jobs.job import FatalItem, Job
-from trainreport.pipeline.outdir import Sizes
-from trainreport.pipeline.publishing import publish_claimed, publish_page, publish_parts
+from trainreport.pipeline.storage.cache import Recipe, Rendered
+from trainreport.pipeline.storage.outdir import Sizes
+from trainreport.pipeline.storage.publishing import publish_claimed, publish_page, publish_parts
 from trainreport.tables import codec
 from trainreport.tables.findings import Problem
 from trainreport.tables.run import Run

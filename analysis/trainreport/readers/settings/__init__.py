@@ -5,10 +5,10 @@ from typing import Any
 
 from trainreport.config import Config
 from trainreport.discovery.files import File, Source
+from trainreport.readers.lines import head
 from trainreport.readers.settings import meanings
 from trainreport.readers.settings.documents import Unreadable, read_document, read_text, scalar
 from trainreport.readers.settings.prototext import parse_prototext
-from trainreport.readers.text.lines import head
 from trainreport.tables.findings import Problem
 from trainreport.tables.media import flat_hparams
 from trainreport.tables.run import Fact, Log

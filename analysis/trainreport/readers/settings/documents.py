@@ -6,7 +6,7 @@ from typing import Any
 
 from trainreport import limits
 from trainreport.discovery.files import File
-from trainreport.readers.text.lines import blocks
+from trainreport.readers.lines import blocks
 from trainreport.tables.findings import Problem
 
 MAX_VALUES = 100_000  # YAML's aliases let a few lines stand for billions of values.

@@ -1,0 +1,1 @@
+"""Across runs: seed groups, leaderboards, reviews and nights."""

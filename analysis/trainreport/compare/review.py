@@ -1,0 +1,176 @@
+"""A candidate's runs against a baseline's: the difference in each metric, and the verdict."""
+
+import difflib
+import math
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from trainreport.compare.groups import Spread, spread
+from trainreport.compare.statistics import difference_interval
+from trainreport.config import Config
+from trainreport.derive.results import is_wanted, result_for, shared_main
+from trainreport.errors import InputError
+from trainreport.tables.names import metric_key
+from trainreport.tables.run import Run
+from trainreport.tables.scalars import Result
+
+_MOST_METRICS = 40
+_SHARE = re.compile(r"\b(?:acc|top|m?ap|m?iou|dice|f 1|auc)\b")  # Logged as a fraction by some, in percent by others.
+_SAME_LENGTH = 0.02  # Lengths within this share of each other count as equal.
+
+
+@dataclass
+class Difference:
+    """One metric, compared by each run's best value; by its last where neither direction is better."""
+
+    like: Result
+    baseline: Spread
+    candidate: Spread
+    interval: tuple[float, float] | None
+    verdict: str = "inconclusive"
+
+    @property
+    def difference(self) -> float:
+        return self.candidate.mean - self.baseline.mean
+
+
+@dataclass
+class Review:
+    baseline: list[Run]
+    candidate: list[Run]
+    main: Difference | None = None  # None if the two sides do not share the main metric.
+    metrics: list[Difference] = field(default_factory=list)  # The main one first.
+    verdict: str = "inconclusive"
+    failed: list[Run] = field(default_factory=list)  # Candidates that diverged or crashed.
+    cautions: list[str] = field(default_factory=list)
+
+    @property
+    def sides(self) -> dict[str, list[Run]]:
+        return {"baseline": self.baseline, "candidate": self.candidate}
+
+
+def pick_sides(names: list[str], config: Config) -> tuple[list[str], list[str]]:
+    """The names on each side. Where one glob takes in all that the other matches, it gives those up."""
+    baseline, candidate = _matching(names, "baseline", config.baseline), _matching(names, "candidate", config.candidate)
+    both = set(baseline) & set(candidate)
+    if len(both) == len(candidate) < len(baseline):
+        return [name for name in baseline if name not in both], candidate
+    if len(both) == len(baseline) < len(candidate):
+        return baseline, [name for name in candidate if name not in both]
+    if both:
+        raise InputError(
+            f"baseline and candidate both match {', '.join(sorted(both)[:5])}. A run can be on one side only"
+        )
+    return baseline, candidate
+
+
+def _matching(names: list[str], side: str, glob: str | None) -> list[str]:
+    glob = glob or ""
+    found = [name for name in names if name == glob or fnmatchcase(name, glob)]
+    folder = glob.removesuffix("/*").rstrip("/") + "/"  # Taken literally too, for names with brackets.
+    found = found or [name for name in names if name.startswith(folder) or fnmatchcase(name, folder + "*")]
+    if not found:
+        nearest = difflib.get_close_matches(glob.replace("*", ""), names, n=5, cutoff=0)
+        raise InputError(f"{side} '{glob}' matches no run. The nearest names: {', '.join(nearest)}")
+    return found
+
+
+def compare(baseline: list[Run], candidate: list[Run], config: Config) -> Review:
+    review = Review(baseline, candidate, failed=[run for run in candidate if run.status == "crashed" or _diverged(run)])
+    main = shared_main(baseline) or shared_main(candidate)
+    measures: dict[tuple[str, str], Result] = {}
+    for result in [*filter(None, [main]), *(result for run in baseline for result in run.results if result.direction)]:
+        measures.setdefault(result.measure, result)
+    for like in list(measures.values())[:_MOST_METRICS]:
+        if difference := _difference(like, review, config.tolerance if like is main else None):
+            review.metrics.append(difference)
+            review.main = difference if like is main else review.main
+    if review.main:
+        review.verdict = review.main.verdict
+    if all(map(_diverged, candidate)) and not any(map(_diverged, baseline)):
+        review.verdict = "worse"
+    review.cautions = _cautions(review, main) + _scale_caution(review.main)
+    if config.main_metric and main and not is_wanted(main, config.main_metric):
+        review.cautions.append(f"No tag matches main_metric '{config.main_metric}', so {main.label} decides.")
+    return review
+
+
+def _diverged(run: Run) -> bool:
+    found = any(
+        finding.kind in ("non_finite", "divergence") and finding.severity == "error" for finding in run.findings
+    )
+    return found or bool(run.main and not math.isfinite(run.main.last))
+
+
+def _values(runs: list[Run], like: Result) -> list[float]:
+    results = [result for run in runs if (result := result_for(run, like))]
+    values = [result.best if like.direction else result.last for result in results]
+    return [value for value in values if value is not None and math.isfinite(value)]
+
+
+def _difference(like: Result, review: Review, tolerance: float | None) -> Difference | None:
+    before, after = _values(review.baseline, like), _values(review.candidate, like)
+    if not before or not after:
+        return None
+    found = Difference(like, spread(before), spread(after), difference_interval(before, after))
+    clear = not found.interval[0] <= 0 <= found.interval[1] if found.interval else tolerance is not None
+    if like.direction and clear and abs(found.difference) > (tolerance or 0):
+        if (found.difference > 0) != (like.direction == "higher"):
+            found.verdict = "worse"
+        elif not review.failed:
+            found.verdict = "better"
+    return found
+
+
+def _cautions(review: Review, main: Result | None) -> list[str]:
+    cautions = []
+    for side, runs in review.sides.items():
+        if len(runs) > 1 and len({run.group or run.name for run in runs}) > 1 and any(run.group for run in runs):
+            cautions.append(
+                f"The {side} takes in runs of different settings, so its spread is not that of seeds alone."
+            )
+        if main and (lacking := len(runs) - len(_values(runs, main))):
+            cautions.append(f"{_some(lacking, side, runs)} gave no {main.label} to compare.")
+        if running := sum(run.status == "running" for run in runs):
+            cautions.append(f"{_some(running, side, runs)} may still be running.")
+    if broken := sum(run.status == "crashed" or _diverged(run) for run in review.baseline):
+        cautions.append(f"{_some(broken, 'baseline', review.baseline)} diverged or crashed.")
+    return cautions + (_length_caution(review, review.main.like) if review.main else [])
+
+
+def _scale_caution(main: Difference | None) -> list[str]:
+    if not main or not _SHARE.search(metric_key(main.like.metric)):
+        return []
+    low, high = sorted((main.baseline.mean, main.candidate.mean))
+    if not (0 < low <= 1 and high > 20 * low and high > 1):
+        return []
+    return [f"One side may log {main.like.label} in percent and the other as a fraction. If so, the verdict is void."]
+
+
+def _some(amount: int, side: str, runs: list[Run]) -> str:
+    return f"The {side}'s only run" if len(runs) == 1 else f"{amount} of the {side}'s {len(runs)} runs"
+
+
+def typical_run(runs: list[Run], main: Difference | None) -> Run:
+    """The side's median run by the main metric, which stands for it where only one can be shown."""
+    scored = sorted((values[0], at) for at, run in enumerate(runs) if main and (values := _values([run], main.like)))
+    return runs[scored[(len(scored) - 1) // 2][1]] if scored else runs[0]
+
+
+def _length_caution(review: Review, like: Result) -> list[str]:
+    sides = [[result for run in runs if (result := result_for(run, like))] for runs in review.sides.values()]
+    in_epochs = all(result.last_epoch is not None for side in sides for result in side)
+    before, after = (
+        float(np.median([(result.last_epoch or 0) if in_epochs else result.last_step for result in side]))
+        for side in sides
+    )
+    if math.isclose(before, after, rel_tol=_SAME_LENGTH):
+        return []
+    unit = "epoch" if in_epochs else like.step_unit
+    return [
+        f"The sides trained for different lengths: the baseline to {unit} {before:,.10g}, "
+        f"the candidate to {after:,.10g}. Longer training may explain a difference."
+    ]

@@ -1,0 +1,1 @@
+"""Line and scatter charts of logged numbers."""

@@ -1,0 +1,160 @@
+"""Charts that lay several runs over each other, one chart for each thing that they measure."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trainreport.derive.results import shared_main
+from trainreport.figures.curves.bands import band_of
+from trainreport.figures.curves.chart import GREY, PALETTE, Band, Chart, Line, chart_of, colour_at, point_limits
+from trainreport.figures.curves.panels import ROLE_ORDER, is_constant
+from trainreport.figures.curves.progress import EPOCHS, Progress, has_epochs
+from trainreport.figures.curves.ranges import may_log
+from trainreport.figures.curves.smoothing import add_trend
+from trainreport.figures.labels import clipped
+from trainreport.figures.scales import make_axis
+from trainreport.tables.names import role_of
+from trainreport.tables.numbers import plural
+from trainreport.tables.run import Run
+from trainreport.tables.scalars import Result, Series
+
+Measure = tuple[str, str]
+
+_MOST_GREY_FIRST = 300  # Runs on the first chart,
+_MOST_GREY = 50  # and on each of the others. More would only darken the grey.
+_POINTS_A_LINE = 300
+_LOG_LENGTHS = 10  # Runs whose lengths differ by this factor need a log axis to be seen together.
+
+
+@dataclass
+class _Curve:
+    """One run's series for one measure."""
+
+    side: str
+    colour: int
+    run: Run
+    result: Result
+    series: Series
+
+
+def overlay_charts(
+    sides: Mapping[str, Sequence[Run]],
+    limit: int = 12,
+    *,
+    points: float = 1.0,
+    main: Result | None = None,
+    fewest_runs: int = 1,
+) -> list[Chart]:
+    """The most important charts, main metric first. A side is one run, or several that are drawn as a band.
+
+    Sides take the colours in their order, the same on every chart. `points` is the share of the usual points to keep.
+    """
+    curves = _curves(sides)
+    runs = [run for members in sides.values() for run in members]
+    main = main or shared_main(runs)
+    main_measure = main.measure if main else None
+    measures = [
+        measure
+        for measure, found in curves.items()
+        if (len(found) >= fewest_runs or measure == main_measure) and _worth_a_chart(found)
+    ]
+
+    def importance(measure: Measure) -> tuple:
+        first = curves[measure][0].result
+        rare = len(curves[measure]) * 2 <= len(runs)
+        return measure != main_measure, rare, measure[0] != "loss", ROLE_ORDER.index(role_of(first.metric))
+
+    return [
+        _chart(measure, curves[measure], points, _MOST_GREY if place else _MOST_GREY_FIRST)
+        for place, measure in enumerate(sorted(measures, key=importance)[:limit])
+    ]
+
+
+def _curves(sides: Mapping[str, Sequence[Run]]) -> dict[Measure, list[_Curve]]:
+    curves: dict[Measure, list[_Curve]] = {}
+    for place, (side, runs) in enumerate(sides.items()):
+        for run in runs:
+            series = {one.key: one for one in reversed(run.series)}
+            own: dict[Measure, Result] = {}
+            for result in run.results:
+                if result.key in series:
+                    own.setdefault(result.measure, result)
+            for measure, result in own.items():
+                curve = _Curve(side, colour_at(place), run, result, series[result.key].live())
+                curves.setdefault(measure, []).append(curve)
+    return curves
+
+
+def _sampled(curves: list[_Curve], most: int) -> list[_Curve]:
+    """The curves in colour, and an even sample of about `most` grey ones: whole sides, ending with the last."""
+    greys = [curve.side for curve in curves if curve.colour == GREY]
+    every = math.ceil(len(greys) / max(most, len(PALETTE))) or 1
+    kept = set(list(dict.fromkeys(greys))[::-every])
+    return [curve for curve in curves if curve.colour != GREY or curve.side in kept]
+
+
+def _worth_a_chart(curves: list[_Curve]) -> bool:
+    if role_of(curves[0].result.metric) == "counter":
+        return False
+    return any(len(curve.series) > 1 and (curve.result.direction or not is_constant(curve.series)) for curve in curves)
+
+
+def _chart(measure: Measure, all_curves: list[_Curve], points: float, most_grey: int) -> Chart:
+    unit, aligned = _common_unit(all_curves)
+    curves = _sampled(aligned, round(most_grey * points))
+    spellings = Counter(" ".join(filter(None, (one.result.split, one.result.metric))) for one in all_curves)
+    title = min(spellings, key=lambda label: (-spellings[label], len(label)))
+    role = role_of(curves[0].result.metric)
+    sides: dict[str, list[Line]] = {}
+    for curve, limit in zip(curves, point_limits([one.colour for one in curves], _POINTS_A_LINE, points), strict=True):
+        sides.setdefault(curve.side, []).append(_line(curve, unit, limit))
+    bands = [band for side, lines in sides.items() if (band := _band(side, lines))]
+    lines = [line for own in sides.values() for line in own]
+    x_label = Progress(unit).label
+    chart = chart_of(" ".join(measure[::-1]), title, x_label, lines, bands, may_log=may_log(role))
+    ends = [line.x[-1] for line in lines if len(line.x) > 1]
+    if ends and max(np.median(ends), 1) * _LOG_LENGTHS < chart.x.high:
+        chart.x = make_axis(1, chart.x.high, label=f"{x_label} (log scale)", log=True)
+    chart.tags = list(dict.fromkeys(curve.series.tag for curve in curves))
+    if len(curves) < len(aligned):
+        chart.notes.append(f"The leaders and an even sample: {len(curves):,} of {len(aligned):,} runs.")
+    if absent := sorted({curve.run.name for curve in all_curves} - {curve.run.name for curve in aligned}):
+        which = ", ".join(clipped(name, 40) for name in absent) if len(absent) <= 2 else plural(len(absent), "run")
+        chart.notes.append(f"Not counted by {x_label}, so not drawn: {which}.")
+    return chart
+
+
+def _common_unit(curves: list[_Curve]) -> tuple[str, list[_Curve]]:
+    """The x axis that the most curves can share, and those curves.
+
+    Epochs completed win where batch sizes differ, and over epochs as logged, which may count from 0 or from 1.
+    """
+    unit, votes = Counter(curve.series.step_unit for curve in curves).most_common(1)[0]
+    with_epochs = [curve for curve in curves if has_epochs(curve.series)]
+    unlike_epochs = len({curve.run.steps_per_epoch for curve in curves}) > 1
+    if len(with_epochs) > votes or (len(with_epochs) == votes and (unlike_epochs or unit == "epoch")):
+        return EPOCHS, with_epochs
+    return unit, [curve for curve in curves if curve.series.step_unit == unit]
+
+
+def _line(curve: _Curve, unit: str, limit: int) -> Line:
+    progress = Progress(unit, curve.run.started)
+    series = progress.in_order(curve.series)
+    line, rows = progress.thinned_line(curve.run.name, series, limit)
+    add_trend(line, series, rows)
+    group = curve.side if curve.side != curve.run.name else None
+    return replace(line, colour=curve.colour, run=curve.run.name, group=group, total=curve.result.count)
+
+
+def _band(side: str, lines: list[Line]) -> Band | None:
+    """The side's band. It hides the lines that it covers; one that runs on alone, or holds a NaN, stays in sight."""
+    band = band_of(side, lines, lines[0].colour, min(2 * max(len(line.x) for line in lines), _POINTS_A_LINE))
+    if band:
+        reach = band.x[-1] + (band.x[-1] - band.x[0]) * 0.02
+        for line in lines:
+            line.seed = True
+            line.hidden = bool(line.x[-1] <= reach and np.isfinite(line.y).all())
+    return band

@@ -1,0 +1,76 @@
+"""A chart's numbers, packed for the explorer's script.
+
+A column is `[start, stride]` if evenly spaced, and otherwise "f4:" or "f8:" and its little-endian floats in base 64,
+which is smaller than digits, far quicker to write, and keeps NaN and Inf.
+"""
+
+import base64
+import json
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from trainreport.figures.curves.chart import Chart, Line
+from trainreport.figures.labels import shortened
+from trainreport.figures.scales import Axis
+from trainreport.tables.scalars import Floats
+
+_LABEL_ROOM = 26  # Characters on a line of the explorer's legend.
+
+
+def chart_json(chart: Chart) -> Markup:
+    shorts = shortened([line.label for line in chart.lines], _LABEL_ROOM)
+    is_scatter = all(line.dots for line in chart.lines)  # Its x axis may name categories, so it keeps its ticks.
+    data = {
+        "title": chart.title,
+        "x": _axis(chart.x) | ({"ticks": chart.x.ticks} if is_scatter else {}),
+        "y": _axis(chart.y),
+        "lines": list(map(_line, chart.lines, shorts)),
+        "banded": bool(chart.bands),  # The script works bands out again, from the seeds that are switched on.
+        "marks": [{key: value for key, value in vars(mark).items() if value is not None} for mark in chart.marks],
+    }
+    return json_markup(data)
+
+
+def json_markup(data: object) -> Markup:
+    """JSON that is safe inside a script element."""
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
+    return Markup(text.replace("<", "\\u003c"))
+
+
+def _axis(axis: Axis) -> dict[str, Any]:
+    return {"label": axis.label, "log": axis.log, "low": axis.low, "high": axis.high}
+
+
+def _line(line: Line, short: str) -> dict[str, Any]:
+    total = max(line.total, len(line.y))
+    data: dict[str, Any] = {"label": line.label, "colour": line.colour, "total": total, "n": len(line.y)}
+    data |= {"y": column(line.y), "smoothing": round(line.smoothing, 4)}
+    if short != line.label:
+        data["short"] = short
+    if line.step is not None:
+        data |= {"step": column(line.step, exact=True), "unit": line.unit}
+    data |= {name: column(values) for name in ("epoch", "elapsed") if (values := getattr(line, name)) is not None}
+    if line.smooth is not None and total > len(line.y):
+        data["smooth"] = column(line.smooth)
+    if named := next((name for name in ("step", "epoch") if getattr(line, name) is line.x), None):
+        data["xis"] = named
+    else:
+        data["x"] = column(line.x, exact=True)
+    optional = ("run", "group", "dashed", "faint", "dots")
+    return data | {name: value for name in optional if (value := getattr(line, name))}
+
+
+def column(values: Floats, *, exact: bool = False) -> str | list[float]:
+    """Seven digits are kept, or all of them if `exact`."""
+    values = np.asarray(values, np.float64)
+    with np.errstate(all="ignore"):
+        if len(values) > 1 and np.isfinite(values).all():
+            stride = values[1] - values[0]
+            if np.array_equal(values, values[0] + stride * np.arange(len(values))):
+                return [float(values[0]), float(stride)]
+        single = values.astype("<f4")
+        lost = np.isfinite(values) & (np.abs(single - values) > (0 if exact else np.abs(values) * 1e-7))
+    kind, packed = ("f8", values.astype("<f8")) if lost.any() else ("f4", single)
+    return f"{kind}:{base64.b64encode(packed.tobytes()).decode()}"

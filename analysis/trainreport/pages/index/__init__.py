@@ -1,0 +1,1 @@
+"""The front page, and the summaries that say the same in Markdown and JSON."""

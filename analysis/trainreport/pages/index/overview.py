@@ -1,0 +1,74 @@
+"""What the front page and the Markdown summary say first about all the runs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trainreport.compare.leaderboards import Board, Group
+from trainreport.figures.labels import clipped
+from trainreport.pages.answer import Tile, best_place, checkpoint_tile, tone_of
+from trainreport.tables.findings import SEVERITIES, Finding, Problem
+from trainreport.tables.numbers import number, plural, plus_minus
+from trainreport.tables.run import Run
+
+
+@dataclass
+class Overview:
+    tone: str
+    headline: str
+    findings: list[tuple[Run, Finding]]  # Errors, then warnings.
+    best_run: Tile | None = None  # None where the runs cannot be ranked together.
+    best_group: Tile | None = None
+    checkpoint: Tile | None = None
+
+
+def overview_of(runs: Sequence[Run], boards: list[Board]) -> Overview:
+    tones = Counter(map(tone_of, runs))
+    tone = next((tone for tone in ("error", "warning", "good") if tones[tone]), "neutral")
+    findings = [
+        (run, finding)
+        for severity in SEVERITIES[:2]
+        for run in runs
+        for finding in run.findings
+        if finding.severity == severity
+    ]
+    overview = Overview(tone, _headline(tones, len(runs)), findings)
+    if boards and boards[0].dominates(len(runs)):
+        _add_leaders(overview, boards[0])
+    return overview
+
+
+def all_problems(runs: Sequence[Run], problems: Sequence[Problem]) -> list[tuple[str | None, Problem]]:
+    """Each problem with its run's name, starting with those of no run."""
+    return [(None, problem) for problem in problems] + [(run.name, one) for run in runs for one in run.problems]
+
+
+def mean_and_spread(group: Group) -> str:
+    return plus_minus(group.mean, group.spread)
+
+
+def _headline(tones: Counter[str], total: int) -> str:
+    errors, warnings = tones["error"], tones["warning"]
+    worth_a_look = f"{'is' if warnings == 1 else 'are'} worth a look"
+    if total == 1 and (errors or warnings):
+        return f"The run {'went wrong' if errors else worth_a_look}"
+    if errors:
+        more = f", and {warnings:,} more {worth_a_look}" if warnings else ""
+        return f"{errors:,} of {total:,} runs went wrong{more}"
+    if warnings:
+        return f"{warnings:,} of {total:,} runs {worth_a_look}"
+    return f"No training problems found in {plural(tones['good'], 'run')}" if tones["good"] else "No curves to judge"
+
+
+def _add_leaders(overview: Overview, board: Board) -> None:
+    entry, group = board.entries[0], board.groups[0]
+    if not (board.ranked and board.metric and entry.result and entry.score is not None):
+        return
+    place = best_place(entry.result)
+    overview.best_run = Tile(f"Best {board.metric.label}", number(entry.score), [f"at {place}"], entry.run.name)
+    if entry.run.main and entry.run.main.key == entry.result.key:  # Else its checkpoint was chosen by another metric.
+        overview.checkpoint = checkpoint_tile(entry.run)
+    if board.has_seeds:
+        seeds = f"{clipped(group.name, 80)}, {plural(len(group.scores), 'seed')}"
+        details = [seeds] + [f"next: {clipped(one.name, 80)}, {mean_and_spread(one)}" for one in board.groups[1:2]]
+        overview.best_group = Tile("Best mean over seeds", mean_and_spread(group), details)

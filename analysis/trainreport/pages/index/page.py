@@ -1,0 +1,94 @@
+"""The front page: what went wrong, the best run and its checkpoint, then leaderboards and overlaid curves."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from trainreport.compare.leaderboards import Board, make_boards
+from trainreport.config import Config
+from trainreport.figures.curves.chart import Chart
+from trainreport.figures.labels import clipped
+from trainreport.pages.charts.grid import chart_grid, chart_section, overlay_note
+from trainreport.pages.index.leaderboard import board_curves, board_sweeps, board_tables
+from trainreport.pages.index.overview import all_problems, overview_of
+from trainreport.pages.page import Page, assemble, fitted
+from trainreport.pages.run.inputs import problem_section
+from trainreport.pages.section import Context, Section
+from trainreport.pages.tags import shown
+from trainreport.tables.findings import Problem
+from trainreport.tables.run import Run
+
+_MOST_CHARTS = 11
+_MOST_MINOR_CHARTS = 3  # For a board that holds only a small part of the logdir.
+_MOST_FINDINGS = 300
+_FINDINGS_ON_TOP = 4  # Each is the worst of its run.
+_SWEEP_NOTE = "One dot a run, in its colour from the leaderboard."
+
+
+def index_page(summaries: Sequence[Run], problems: Sequence[Problem], config: Config) -> Page:
+    """`problems` are those that belong to no run."""
+    boards = _boards(summaries, config)
+    return fitted(config, "index.html", lambda context: _page(summaries, boards, problems, context))
+
+
+def index_charts(summaries: Sequence[Run], config: Config) -> list[Chart]:
+    """The page's charts, for export."""
+    boards = _boards(summaries, config)
+    return [chart for board in boards for chart in board_curves(board, _MOST_CHARTS) + board_sweeps(board)]
+
+
+def _boards(summaries: Sequence[Run], config: Config) -> list[Board]:
+    # A run's main result ranks it even where the tag filters hide its curve.
+    return make_boards([_with_main(shown(run, config)) for run in summaries])
+
+
+def _with_main(run: Run) -> Run:
+    return replace(run, results=[run.main, *run.results]) if run.main and run.main not in run.results[:1] else run
+
+
+def _page(runs: Sequence[Run], boards: list[Board], problems: Sequence[Problem], context: Context) -> Page:
+    overview = overview_of(runs, boards)
+    sections: list[Section | None] = []
+    for board in boards:
+        sections += _main_board(board, context) if board.dominates(len(runs)) else [_minor_board(board, context)]
+    worst = {run.name: (run, finding) for run, finding in reversed(overview.findings)}
+    on_top = [worst[name] for name in dict.fromkeys(run.name for run, _ in overview.findings)][:_FINDINGS_ON_TOP]
+    if len(overview.findings) > len(on_top):
+        rows = context.first(overview.findings, _MOST_FINDINGS, "finding", "findings")
+        html = context.render("sections/findings.html", rows=rows)
+        sections.append(Section("findings", "Findings", html, len(overview.findings)))
+    found = [problem for _, problem in all_problems(runs, problems)]
+    sections.append(problem_section(found, context))
+    return assemble(
+        "index.html",
+        context,
+        sections,
+        title=context.config.title,
+        runs=runs,
+        overview=overview,
+        on_top=on_top,
+        statuses=Counter(run.status for run in runs).most_common(),
+        mixed=len(boards) > 1 and not boards[0].dominates(len(runs)),
+        problem_count=len(found),
+    )
+
+
+def _main_board(board: Board, context: Context) -> Iterator[Section | None]:
+    title = "Leaderboard" if board.ranked else "Runs"
+    yield Section("leaderboard", title, board_tables(board, context), len(board.entries))
+    charts, note = _curves(board, _MOST_CHARTS, context)
+    yield chart_section("curves", "Curves", charts, context, note, major=2)
+    yield chart_section("sweep", "Hyperparameters", board_sweeps(board, context.detail.charts), context, _SWEEP_NOTE)
+
+
+def _minor_board(board: Board, context: Context) -> Section:
+    title = f"By {clipped(board.metric.label, 40)}" if board.metric else "Other runs"
+    charts, note = _curves(board, _MOST_MINOR_CHARTS, context)
+    html = board_tables(board, context) + chart_grid(charts, context, note)
+    return Section(context.anchor("runs", title.lower()), title, html, len(board.entries))
+
+
+def _curves(board: Board, most: int, context: Context) -> tuple[list[Chart], str]:
+    """A board's overlays, and what the reader should know of them."""
+    charts = list(context.first(board_curves(board, most, context.detail.points), most, "overlay chart", fewest=2))
+    return charts, f"{overlay_note(charts)} Each run's page has all its metrics." if charts else ""

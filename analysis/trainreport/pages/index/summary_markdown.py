@@ -1,0 +1,95 @@
+"""The summary of a build as Markdown, short enough for a pull-request comment."""
+
+from collections.abc import Iterator, Sequence
+
+from trainreport.compare.leaderboards import Board, Entry, make_boards
+from trainreport.config import Config
+from trainreport.pages import markdown
+from trainreport.pages.answer import best_place, status_of, troubles
+from trainreport.pages.index.overview import Overview, all_problems, mean_and_spread, overview_of
+from trainreport.tables.findings import Problem
+from trainreport.tables.numbers import number, plural
+from trainreport.tables.run import Run
+
+_COMMENT_LIMIT = 65_536
+_ROW_LIMITS = (50, 20, 5, 1)  # For each list, tried in turn until the text fits.
+
+
+def summary_markdown(runs: Sequence[Run], problems: Sequence[Problem], config: Config) -> str:
+    """`problems` are those of no run."""
+    boards = make_boards(runs)
+    overview = overview_of(runs, boards)
+    listed = [problem for _, problem in all_problems(runs, problems)]
+    for most in _ROW_LIMITS:
+        blocks = [
+            *_opening(overview, config),
+            *_findings(overview, most),
+            *(block for board in boards for block in _board(board, most)),
+            *_problems(listed, most),
+        ]
+        text = "\n\n".join(blocks) + "\n"
+        if len(text) < _COMMENT_LIMIT:
+            break
+    return text
+
+
+def _opening(overview: Overview, config: Config) -> Iterator[str]:
+    yield f"# {markdown.text(config.title, 200)}"
+    if config.notes:
+        yield markdown.text(config.notes, 2000)
+    yield f"**{overview.headline}.**"
+    facts = []
+    if (tile := overview.best_run) and tile.run:
+        facts.append(
+            f"- {markdown.text(tile.label, 200)}: **{tile.figure}** in {markdown.code(tile.run)}, {tile.details[0]}"
+        )
+    if tile := overview.best_group:
+        facts.append(f"- {tile.label}: **{tile.figure}** ({markdown.text(tile.details[0])})")
+    if tile := overview.checkpoint:
+        facts.append(f"- {tile.label}: {markdown.code(tile.figure, 1000)}")
+    if facts:
+        yield "\n".join(facts)
+
+
+def _findings(overview: Overview, most: int) -> Iterator[str]:
+    if overview.findings:
+        yield "## Findings"
+        rows = [
+            (markdown.code(run.name), finding.severity, markdown.code(finding.kind), markdown.text(finding.message))
+            for run, finding in overview.findings[:most]
+        ]
+        yield markdown.table(("Run", "Severity", "Kind", "What happened"), rows)
+        yield from _more(len(overview.findings) - most, "finding")
+
+
+def _board(board: Board, most: int) -> Iterator[str]:
+    metric = board.metric
+    better = f" ({metric.direction} is better)" if metric and metric.direction else ""
+    yield f"## Runs by {markdown.text(metric.label, 200)}{better}" if metric else "## Runs with no metric in common"
+    if board.has_seeds:
+        rows = [(markdown.code(one.name), mean_and_spread(one), str(len(one.scores))) for one in board.groups[:most]]
+        yield markdown.table(("Group", "Mean ± sd", "Seeds"), rows, numeric=(1, 2))
+        yield from _more(len(board.groups) - most, "group")
+    header = ("Run", "Status", "Best", "At", "Last", *(() if metric else ("Metric",)))
+    yield markdown.table(header, (_row(entry)[: len(header)] for entry in board.entries[:most]), numeric=(2, 4))
+    yield from _more(len(board.entries) - most, "run")
+
+
+def _row(entry: Entry) -> tuple[str, ...]:
+    run, result = entry.run, entry.result
+    start = markdown.code(run.name), ", ".join(dict.fromkeys([status_of(run), *troubles(run)]))
+    if not result:
+        return (*start, "", "", "", "")
+    return (*start, number(result.best), best_place(result), number(result.last), markdown.text(result.label, 200))
+
+
+def _problems(problems: list[Problem], most: int) -> Iterator[str]:
+    if problems:
+        yield "## Input problems"
+        yield "\n".join(f"- {markdown.code(one.source)}: {markdown.text(one.message)}" for one in problems[:most])
+        yield from _more(len(problems) - most, "problem")
+
+
+def _more(amount: int, noun: str) -> Iterator[str]:
+    if amount > 0:
+        yield f"… and {plural(amount, f'more {noun}')}: see `index.html`."

@@ -1,0 +1,1 @@
+"""Text and tables taken apart: what the readers hand to a framework."""

@@ -1,0 +1,1 @@
+"""How Snakemake and its worker processes are started."""

@@ -1,0 +1,1 @@
+"""What a build keeps under the outdir: published files, the cache and the lock."""

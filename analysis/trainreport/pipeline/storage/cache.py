@@ -1,0 +1,136 @@
+"""What earlier builds read and derived. Anything here may be missing or damaged, and is then made again."""
+
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from trainreport.config import Config
+from trainreport.derive.assembly import Digest, RunPlan, digest
+from trainreport.derive.build import build_run
+from trainreport.discovery.files import File, Source, is_remote
+from trainreport.pipeline.storage.keys import key_of
+from trainreport.pipeline.storage.outdir import Outdir, Sizes
+from trainreport.readers import read_source
+from trainreport.tables import codec
+from trainreport.tables.record import Record
+from trainreport.tables.run import Log, Run
+
+_COPY_BYTES = 16 << 20
+
+
+@dataclass
+class Recipe(Record):
+    """How to make one run from the cache."""
+
+    key: str  # Changes if anything that the run's tables or page depend on does.
+    plan: RunPlan
+    sources: list[str]  # For each member of the plan: the key of its source,
+    positions: list[int]  # and its place among that source's logs.
+
+
+@dataclass
+class Rendered(Record):
+    """What was published for one run."""
+
+    recipe: Recipe
+    summary: Run
+    tables: Sizes
+    pages: Sizes  # Empty after a build of the tables alone.
+
+
+class Cache:
+    def __init__(self, outdir: Outdir, config: Config) -> None:
+        self._outdir, self._config = outdir, config
+
+    def read(self, source: Source) -> list[Log]:
+        return read_source(self._local(source), self._config)
+
+    def keep(self, key: str, source: Source, logs: list[Log]) -> list[Digest]:
+        """A source that gave no logs leaves no file."""
+        digests = [digest(source, log) for log in logs]
+        if logs:
+            self._store("logs", key, logs)
+            self._store("digests", key, digests)  # Last, as it marks the source as parsed.
+        return digests
+
+    def digests(self, key: str, source: Source) -> list[Digest]:
+        return self._load("digests", key) or self.keep(key, source, self.read(source))
+
+    def forget_sources(self, keys: Iterable[str]) -> None:
+        """Have the next build parse them again. Their logs stay for this one."""
+        for key in keys:
+            self._path("digests", key).unlink(missing_ok=True)
+
+    def run(self, recipe: Recipe, sources: dict[str, Source], now: float) -> Run:
+        logs = {key: self._logs(key, sources[key]) for key in dict.fromkeys(recipe.sources)}
+        members = [logs[key][position] for key, position in zip(recipe.sources, recipe.positions, strict=True)]
+        return build_run(recipe.plan, members, self._config, now)
+
+    def rendered(self, name: str) -> Rendered | None:
+        return self._load("runs", key_of(name))
+
+    def keep_rendered(self, rendered: Rendered) -> None:
+        self._store("runs", key_of(rendered.summary.name), rendered)
+
+    def forget_rendered(self, name: str) -> None:
+        self._path("runs", key_of(name)).unlink(missing_ok=True)
+
+    def prune(self, sources: dict[str, Source], names: Iterable[str]) -> None:
+        """Drop all but what these sources and runs need."""
+        copies = {key_of(file) for source in sources.values() if _is_copied(source) for file in source.files}
+        needed = {"logs": sources, "digests": sources, "runs": set(map(key_of, names)), "copies": copies}
+        for shelf, keys in needed.items():
+            for file in (self._outdir.state / shelf).glob("*"):
+                if file.name not in keys:
+                    file.unlink()
+
+    def _logs(self, key: str, source: Source) -> list[Log]:
+        self._local(source)  # Images are read from the copy when their page is drawn.
+        if (logs := self._load("logs", key)) is None:
+            self.keep(key, source, logs := self.read(source))
+        return logs
+
+    def _local(self, source: Source) -> Source:
+        if not _is_copied(source):
+            return source
+        copies = [(file, self._copy(file)) for file in source.files]
+        files = tuple(replace(file, location=str(copy)) for file, copy in copies if copy.exists())
+        return replace(source, files=files or source.files)
+
+    def _copy(self, file: File) -> Path:
+        copy = self._path("copies", key_of(file))
+        if not self._outdir.holds({str(copy): file.size}):
+            with (
+                suppress(FileNotFoundError),  # Deleted since it was listed.
+                file.open() as remote,
+                self._outdir.replacing(copy) as scratch,
+                scratch.open("wb") as out,
+            ):
+                shutil.copyfileobj(remote, out, _COPY_BYTES)
+                out.truncate(min(out.tell(), file.size))  # It may have grown since.
+        return copy
+
+    def _path(self, shelf: str, key: str) -> Path:
+        return self._outdir.state / shelf / key
+
+    def _load(self, shelf: str, key: str) -> Any:
+        try:
+            return codec.load(self._path(shelf, key))
+        except codec.DamagedCache:
+            return None
+
+    def _store(self, shelf: str, key: str, value: Any) -> None:
+        store(self._outdir, self._path(shelf, key), value)
+
+
+def store(outdir: Outdir, path: Path, value: Any) -> None:
+    with outdir.replacing(path) as scratch, scratch.open("wb") as out:
+        codec.dump(value, out)
+
+
+def _is_copied(source: Source) -> bool:
+    """Remote files that are read together are copied, so that a change to one does not fetch the others again."""
+    return source.kind in ("events", "dumps") and is_remote(source.logdir.location)

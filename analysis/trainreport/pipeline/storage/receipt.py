@@ -1,0 +1,39 @@
+"""What the last build published: enough to see that it is still current, and to judge the gates again."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from trainreport.pipeline.storage.keys import key_of
+from trainreport.pipeline.storage.outdir import Outdir, Sizes
+
+CACHE_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Receipt:
+    key: str
+    pages: bool  # False after a build of the tables alone.
+    expires: float | None  # When a status changes by the clock alone, or an unreadable file is due another try.
+    files: Sizes
+    runs: list[str]
+    findings: list[list[str]]  # Run, severity and kind.
+    problems: list[str]
+
+    def text(self) -> str:
+        return json.dumps({"format": CACHE_FORMAT, "checksum": key_of(vars(self)), "receipt": vars(self)})
+
+    @classmethod
+    def load(cls, file: Path) -> Self | None:
+        """None if it is missing, damaged or of another format."""
+        try:
+            stored = json.loads(file.read_bytes())
+            sound = stored["format"] == CACHE_FORMAT and stored["checksum"] == key_of(stored["receipt"])
+            return cls(**stored["receipt"]) if sound else None
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+
+def receipt_file(outdir: Outdir) -> Path:
+    return outdir.state / "receipt.json"

@@ -1,0 +1,109 @@
+"""The settings that a script prints before it trains: an argparse Namespace, a dict, or a block of `key: value`."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+
+from trainreport.parsing.block import Block
+from trainreport.tables.media import Hparam, flat_hparams
+from trainreport.tables.run import Fact
+
+_MAX_ROWS = 5000
+_MAX_ROW_CHARS = 50_000
+_SHORTEST_DUMP = 4  # Settings. Fewer `key: value` rows in a row are just messages.
+
+_PREFIX = re.compile(
+    r".{0,160}?\b(?:INFO|DEBUG)\b(?::\w+:|\]?:? ?[-|\]]?) ?|\[rank\d+\]: ?|\[?\d[\d/:.,T -]{16,28}\]?[:|-]? "
+)
+_PAIR = re.compile(
+    r"""( {0,40})\{?['"]?([A-Za-z][\w.-]{0,60}(?: [A-Za-z]\w{0,20}){0,2})['"]?(?: {0,60}[:=]| \.{3,80})(?:\s|$)"""
+)
+_SEED = re.compile(r"(?i)\bseed(?: (?:is )?set to| to| is)?[ :=]{1,3}(\d{1,19})\b")
+_PLAN = re.compile(
+    r"(?i)\b(?:train(?:ing)?|run(?:ning)?) for (?P<count>\d[\d,]{0,14}) (?P<units>epochs|steps|iterations)\b"
+    r"|(?:\b(?:number of|num|total|max|training) |(?:^|[|,:-] ))(?P<unit>epochs|(?<=total )steps)"
+    r"(?: ?[:=] {0,20}| )(?P<number>\d{1,15})(?![\d./])"
+)
+_FACTS = {
+    "total_epochs": re.compile(r"(?:(?:num|n|max|total|scheduled)[_ ]?)?(?:train_)?epochs"),
+    "total_steps": re.compile(
+        r"(?:max|total|num_train|train)[_ ](?:optimization )?(?:iters?|steps|iterations)|max_update"
+    ),
+    "batch_size": re.compile(r"(?:per_device_)?(?:train_)?batch[_ ]?size|instantaneous batch size"),
+}
+
+
+def read_dumps(block: Block, end_row: int, source: str) -> tuple[list[Hparam], list[Fact]]:
+    """The settings in the rows before the first point, and the facts among them."""
+    rows = [block.row_text(row)[:_MAX_ROW_CHARS] for row in range(min(end_row, block.rows, _MAX_ROWS))]
+    hparams: dict[str, tuple[int, Hparam]] = {}
+    for row, settings in (*_literals(rows), *_pairs(rows), *_seeds(rows)):
+        for hparam in flat_hparams(settings, source):
+            hparams.setdefault(hparam.name, (row, hparam))
+    facts: dict[str, Fact] = {}
+    for row, hparam in hparams.values():
+        name = next((name for name, keys in _FACTS.items() if keys.fullmatch(hparam.name.lower())), None)
+        if name and re.fullmatch(r"[1-9][0-9]{0,14}", value := hparam.value.replace(",", "")):
+            facts.setdefault(name, Fact(name, float(value), source, int(block.line_numbers[row])))
+    for row, text in enumerate(rows):
+        if plan := _PLAN.search(text[:300]):
+            name = "total_epochs" if (plan["units"] or plan["unit"]).lower() == "epochs" else "total_steps"
+            if total := float((plan["count"] or plan["number"]).replace(",", "")):
+                facts.setdefault(name, Fact(name, total, source, int(block.line_numbers[row])))
+    return [hparam for _, hparam in hparams.values()], list(facts.values())
+
+
+def _literals(rows: list[str]) -> Iterator[tuple[int, dict]]:
+    for row, text in enumerate(rows):
+        start = text.find("Namespace(") if "Namespace(" in text else text.find("{")
+        if start < 0 or text.count(",") < 1 or not text.rstrip().endswith((")", "}")):
+            continue
+        try:
+            with warnings.catch_warnings(action="ignore"):  # Python warns of odd escapes in the text that it parses.
+                settings = _value(ast.parse(re.sub(r"<[^<>]{1,200}>", "None", text[start:]), mode="eval").body)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            continue
+        if isinstance(settings, dict) and (len(settings) >= _SHORTEST_DUMP or "Namespace(" in text):
+            yield row, settings
+
+
+def _value(node: ast.expr) -> object:
+    """What a piece of syntax says. Nothing is evaluated."""
+    if isinstance(node, ast.Constant):
+        return node.value
+    if isinstance(node, ast.Call) and node.keywords and not node.args:
+        return {keyword.arg: _value(keyword.value) for keyword in node.keywords}
+    if isinstance(node, ast.Dict):
+        return {str(_value(key)): _value(value) for key, value in zip(node.keys, node.values, strict=True) if key}
+    return ast.unparse(node)
+
+
+def _pairs(rows: list[str]) -> Iterator[tuple[int, dict]]:
+    run: list[tuple[int, dict]] = []
+    parents: list[tuple[int, str]] = []  # The indent and name of each enclosing heading, as in YAML.
+    for row, text in enumerate([*rows, ""]):
+        text = text[prefix.end() :] if (prefix := _PREFIX.match(text)) else text
+        pair = _PAIR.match(text)
+        if pair and not text.rstrip().endswith(("(", "[", "{")):
+            indent, value = len(pair[1]), text[pair.end() :].strip().rstrip(",}").strip("'\"")
+            parents = [parent for parent in parents if parent[0] < indent]
+            if not value:
+                parents.append((indent, pair[2]))
+            elif len(value) <= 200:
+                run.append((row, {".".join([*(name for _, name in parents), pair[2]]): _plain(value)}))
+        elif not (parents and text.startswith(" ")):
+            yield from run if len(run) >= _SHORTEST_DUMP else ()
+            run, parents = [], []
+
+
+def _plain(value: str) -> object:
+    return (
+        float(value)
+        if re.fullmatch(r"-?[0-9]{1,9}\.[0-9]+|[0-9.]{1,9}e-[0-9]+", value) and value.count(".") < 2
+        else value
+    )
+
+
+def _seeds(rows: list[str]) -> Iterator[tuple[int, dict]]:
+    return ((row, {"seed": seed[1]}) for row, text in enumerate(rows) if (seed := _SEED.search(text[:300])))

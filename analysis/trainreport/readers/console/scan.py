@@ -1,0 +1,77 @@
+"""One pass over a console log, which hands each block to everything that reads it."""
+
+import numpy as np
+
+from trainreport.discovery.files import File
+from trainreport.parsing.block import Block
+from trainreport.parsing.dialect import Dialect
+from trainreport.readers import lines
+from trainreport.readers.console import dialects, sniff
+from trainreport.readers.console.endings import EndingScanner
+from trainreport.readers.console.general.shapes import Collector
+from trainreport.readers.console.patterns import PatternReader
+from trainreport.readers.console.saves import SaveScanner
+from trainreport.tables.findings import Problem
+from trainreport.tables.scalars import Ints
+
+_PATIENCE = 2 << 20  # Characters without a sign of training, after which a file not named like a log is given up.
+
+
+class Scan:
+    def __init__(self, file: File, patterns: list[str], chosen: list[type[Dialect]]) -> None:
+        self.file = file
+        self.problems: list[Problem] = []
+        self.patterns = PatternReader(patterns)
+        self.dialects = [dialect(file.path) for dialect in chosen]
+        self.general = Collector()
+        self.saves = SaveScanner(file.path)
+        self.endings = EndingScanner(file.path)
+        self.first_block = self._last_block = Block("")
+        self._redrawn: list[Ints] = [np.zeros(0, np.int64)]
+
+    @classmethod
+    def of(cls, file: File, patterns: list[str]) -> "Scan":
+        """Reads the file, starting again whenever a dialect shows itself after the first block."""
+        chosen: list[type[Dialect]] = []
+        while True:
+            scan = cls(file, patterns, chosen)
+            if (late := scan._run(chosen)) is None:
+                return scan
+            chosen = late
+
+    def line_of(self, row: int) -> int:
+        return row + 1 - int(np.searchsorted(self._redrawn[0], row))
+
+    def row_text(self, row: int) -> str:
+        near = [self._last_block] if row >= self._last_block.first_row else lines.blocks(self.file, [])
+        block = next((block for block in near if row < block.first_row + block.rows), None)
+        return block.row_text(row - block.first_row) if block else ""
+
+    def _run(self, chosen: list[type[Dialect]]) -> list[type[Dialect]] | None:
+        length = 0
+        for block in lines.blocks(self.file, self.problems):
+            if (detected := dialects.detect(block.sample, chosen)) != chosen:
+                if length:
+                    return detected
+                chosen, self.dialects = detected, [dialect(self.file.path) for dialect in detected]
+            self._feed(block)
+            length += len(block.text)
+            if length > _PATIENCE and not (chosen or self._is_promising()):
+                break
+        for dialect in self.dialects:
+            dialect.finish()
+        self._redrawn = [np.concatenate(self._redrawn)]
+        return None
+
+    def _feed(self, block: Block) -> None:
+        self.patterns.feed(block)
+        for dialect in self.dialects:
+            dialect.feed(block)
+        self.saves.feed(block)
+        self.general.feed(block)
+        self.endings.feed(block)
+        self._redrawn.append(block.first_row + np.flatnonzero(block.redrawn))
+        self.first_block, self._last_block = self.first_block if block.first_row else block, block
+
+    def _is_promising(self) -> bool:
+        return sniff.has_log_name(self.file.name) or self.patterns.has_matched() or self.general.has_metrics()

@@ -1,0 +1,128 @@
+"""Histories saved as one JSON document: a list of records, lists of values by name, or either inside other keys."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from trainreport import limits
+from trainreport.discovery.files import File
+from trainreport.parsing.columns import is_surely_a_curve, names_suggest_data
+from trainreport.parsing.table import Table, TableBuilder
+from trainreport.readers import lines
+from trainreport.readers.tables.curves import logs_of
+from trainreport.readers.tables.json_lines import add_records, nests_too_deeply
+from trainreport.tables.findings import Problem
+from trainreport.tables.names import split_and_metric
+from trainreport.tables.run import Log
+
+_LONGEST_SETTING = 8  # A config has short lists too, such as `loss_weights` and `steps`.
+_START = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+(?:\{\s*+"|\[\s*+[-\d]|[-\d.e]{1,30},\s*+[-\d]))')
+_KEY = re.compile(r'"([^"\\\n]{1,100})"\s{0,8}:')
+_TENSORBOARD_EXPORT = re.compile(r"\s*+\[\s*+\[\s*+\d{10}(?:\.\d+)?,\s*+\d+,")
+_HISTORY = re.compile(r"history|logs?|metrics|results|records|epochs|steps|data")
+_INDEX = re.compile(r"(?:epoch[_ ]?)?(\d{1,15})", re.IGNORECASE)
+
+
+def read(file: File, head: str) -> list[Log] | None:
+    """None unless the file is a JSON document."""
+    if not _START.match(head):
+        return None
+    keys = _KEY.findall(head) or [file.name.partition(".")[0]]
+    promising = "log_history" in keys or _TENSORBOARD_EXPORT.match(head) or not names_suggest_data(keys)
+    if not promising:
+        return [] if ".json" in file.name else None
+    try:
+        document = _load(file)
+    except _Refused as error:
+        return _refusal(file, keys, str(error))
+    except ValueError as error:
+        return _refusal(file, keys, f"is not valid JSON ({error})") if ".json" in file.name else None
+    logs = [
+        log for table in _tables(document, file.name.partition(".")[0]) for log in logs_of(table, file.path, "JSON")
+    ]
+    if any(log.part for log in logs):
+        return logs
+    for log in logs[1:]:
+        logs[0].series += log.series
+        logs[0].notes += [note for note in log.notes if note not in logs[0].notes]
+    return logs[:1]
+
+
+class _Refused(Exception):
+    pass
+
+
+def _load(file: File) -> object:
+    with lines.open_bytes(file) as stream:
+        data = stream.read(limits.MAX_DOCUMENT_BYTES + 1)
+    if len(data) > limits.MAX_DOCUMENT_BYTES:
+        raise _Refused(f"is larger than {limits.MAX_DOCUMENT_BYTES:,} bytes, the limit for JSON; save it as JSON Lines")
+    too_deep = _Refused(f"nests more than {limits.MAX_NESTING} levels deep")
+    try:
+        document = json.loads(data.decode(json.detect_encoding(data), "replace"))
+    except RecursionError:
+        raise too_deep from None
+    if nests_too_deeply(document):
+        raise too_deep
+    return document
+
+
+def _refusal(file: File, keys: list[str], reason: str) -> list[Log]:
+    """Only a file that shows a curve is worth a complaint: log folders hold much other JSON."""
+    if "log_history" not in keys and not any(map(is_surely_a_curve, keys)):
+        return []
+    return [Log(reader="JSON", medium="other", problems=[Problem(file.path, reason)])]
+
+
+def _tables(document: object, stem: str) -> Iterator[Table]:
+    """A table for each list of records, and one for the lists of values of each length."""
+    lists: dict[int, dict[str, list[Any]]] = defaultdict(dict)
+    for path, items in _lists(document, ()):
+        name = "/".join(part for part in path if not _HISTORY.fullmatch(part) or part == path[-1]) or stem
+        if all(isinstance(item, dict) for item in items):
+            yield _from_records(items, path, document)
+        elif all(isinstance(item, list) and len(item) == 3 for item in items) and not path:
+            yield _from_lists(dict(zip(("wall_time", "step", "value"), zip(*items, strict=True), strict=True)))
+        elif all(isinstance(item, list) and len(item) == 2 for item in items):
+            yield _from_lists(dict(zip(("step", name), zip(*items, strict=True), strict=True)))
+        else:
+            lists[len(items)][name] = items
+    for length, columns in lists.items():
+        if length > _LONGEST_SETTING or any(map(is_surely_a_curve, columns)):
+            yield _from_lists(columns)
+
+
+def _lists(node: object, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    if isinstance(node, list) and node:
+        yield path, node
+    elif isinstance(node, dict) and node:
+        indexes = [int(match[1]) for key in node if (match := _INDEX.fullmatch(key))]
+        if len(indexes) < len(node):
+            for key, child in node.items():
+                yield from _lists(child, (*path, key))
+        else:  # Keyed by epoch, or by row as pandas writes columns. Sorting keys as text puts 10 before 2.
+            pairs = sorted(zip(indexes, node.values(), strict=True), key=lambda pair: pair[0])
+            yield path, [{"epoch": index, **item} if isinstance(item, dict) else item for index, item in pairs]
+
+
+def _from_records(records: list[dict[str, Any]], path: tuple[str, ...], document: object) -> Table:
+    split = split_and_metric(path[-1])[0] if path else None  # {"train": [...], "val": [...]}
+    builder = TableBuilder()
+    add_records(builder, [{"split": split, **record} for record in records] if split else records)
+    table = builder.table()
+    if isinstance(document, dict) and path == ("log_history",):
+        table.settings = {name: value for name, value in document.items() if not isinstance(value, dict | list)}
+    return table
+
+
+def _from_lists(columns: dict[str, Any]) -> Table:
+    builder = TableBuilder()
+    for name, items in columns.items():
+        rows = [row for row, item in enumerate(items) if item is not None]
+        builder.add_cells(name, np.array(rows, np.int64), [items[row] for row in rows])
+    builder.end_block(max(map(len, columns.values())))
+    return builder.table()

@@ -1,0 +1,108 @@
+"""Brings a table to one shape: a column for each metric, oldest row first, and one training at a time."""
+
+import posixpath
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from trainreport.parsing.columns import (
+    COUNTER_KINDS,
+    describes_a_sample,
+    is_surely_a_curve,
+    is_training_metric,
+    kind_of,
+)
+from trainreport.parsing.curve import MAX_STEP
+from trainreport.parsing.table import Column, Table
+from trainreport.tables.names import split_and_metric
+from trainreport.tables.scalars import Floats
+
+_MOST_TRAININGS = 500
+_MOST_FALLS = 0.3  # The share of rows at which the counter may go back. A table of a sweep's results has about half.
+_LOG_NAME = re.compile(r"log|metric|history|progress|loss|scalar|curve", re.IGNORECASE)
+
+
+def widened(table: Table, source: str) -> Table:
+    """A table of tags and values, as a column for each tag. TensorBoard's export has its one tag in the file name."""
+    value = next((name for name in table.columns if name.lower() in ("value", "metric_value", "scalar")), None)
+    if value is None:
+        return table
+    columns, cells = dict(table.columns), table.columns[value]
+    if tag := next(iter(table.named("tag")), None):
+        codes = table.dense(tag)[cells.rows]
+        order = np.argsort(codes, kind="stable")
+        bounds = np.searchsorted(codes[order], np.arange(len(table.labels[tag]) + 1))
+        for name, start, end in zip(table.labels[tag], bounds, bounds[1:], strict=False):
+            if end > start and kind_of(name) == "value":
+                columns[name] = Column(cells.rows[order[start:end]], cells.values[order[start:end]])
+    elif len(columns) <= 3 and table.named("clock") and table.named("step"):
+        stem = re.sub(r"(?:\.(?:csv|tsv|json|txt|gz))+$", "", posixpath.basename(source), flags=re.IGNORECASE)
+        columns[stem.rpartition("-tag-")[2] or "tag"] = cells
+    else:
+        return table
+    del columns[value]
+    return replace(table, columns=columns)
+
+
+def trainings(table: Table) -> list[tuple[dict[str, str], Table]]:
+    """The rows of each run, fold or seed, with the labels that pick them."""
+    names = [name for name in table.named("group") if len(table.labels[name]) > 1]
+    if not names:
+        return [({}, _oldest_first(table))]
+    keys, which = np.unique(np.nan_to_num([table.dense(name) for name in names], nan=-1), axis=1, return_inverse=True)
+    if keys.shape[1] > min(_MOST_TRAININGS, table.size / 2):
+        return []  # One row for each run: a sweep's results.
+    return [
+        (
+            {name: table.labels[name][int(code)] for name, code in zip(names, key, strict=True) if code >= 0},
+            _oldest_first(table.take(np.flatnonzero(which == at))),
+        )
+        for at, key in enumerate(keys.T)
+    ]
+
+
+def is_training_log(table: Table, source: str) -> bool:
+    values = table.named("value")
+    counters = _counters(table)
+    if not counters:
+        known = sum(map(is_training_metric, values))
+        return any(map(is_surely_a_curve, values)) and known > len(values) / 2 and not _compares_runs(table)
+    if any(map(describes_a_sample, values)) and not any(
+        np.mean(np.diff(one) != 0) > 0.5 for one in counters if len(one) > 1
+    ):
+        return False  # Predictions, with the epoch that made them.
+    in_first_epoch = any(map(is_surely_a_curve, values)) and all(np.ptp(one) == 0 and one[0] <= 1 for one in counters)
+    if not (in_first_epoch or any(map(_advances, counters))):
+        return False
+    if any(is_training_metric(name) or split_and_metric(name)[0] for name in values):
+        return True
+    # Names that say nothing: trust the file's name, or epochs that count up from the start.
+    epochs = table.dense(*table.named("epoch"))
+    counted = epochs[0] in (0, 1) and bool(np.all(epochs[1:] > epochs[:-1]))
+    exported = bool(table.named("clock")) and (len(values) == 1 or bool(table.named("tag")))
+    return bool(values) and (counted or exported or bool(_LOG_NAME.search(posixpath.basename(source))))
+
+
+def _compares_runs(table: Table) -> bool:
+    """Whether rows are told apart by words, as in a table of final scores by model."""
+    return any(len(table.labels[name]) > 1 for name in table.named("tag") if not table.has(*table.labels[name][:1]))
+
+
+def _counters(table: Table) -> list[Floats]:
+    counters = (column.values for name, column in table.columns.items() if kind_of(name) in COUNTER_KINDS)
+    return [sound for values in counters if len(sound := values[np.abs(values) <= MAX_STEP])]
+
+
+def _advances(counter: Floats) -> bool:
+    changes = np.diff(counter)
+    rises, falls = int(np.sum(changes > 0)), int(np.sum(changes < 0))
+    return len(counter) == 1 or bool(rises and falls <= max(_MOST_FALLS * (rises + falls), rises > 1))
+
+
+def _oldest_first(table: Table) -> Table:
+    """Undoes a sort by falling step."""
+    changes = [np.diff(counter) for counter in _counters(table)]
+    if any(np.any(one < 0) for one in changes) and not any(np.any(one > 0) for one in changes):
+        return table.take(np.arange(table.size)[::-1])
+    return table

@@ -38,7 +38,7 @@ def series_of(run, tag):
         (Dataset(1033, 3, 20), 276),
         (Dataset(14591, 32, 14), 393),
         (Dataset(1033, 3, 20, gpus=8), 35),
-        (Dataset(1033, 3, 20, gpus=8, framework="tao/classification"), 34),
+        (Dataset(1033, 3, 20, gpus=8, rounds_down=True), 34),
         (Dataset(100, 1, 29), 72),
     ],
 )
@@ -153,7 +153,7 @@ def test_a_test_after_training_does_not_spoil_the_map(tmp_path):
 
 
 def test_tags_on_other_scales_get_no_epoch_from_the_map(tmp_path):
-    others = [by_step("val_loss_step", range(700)), by_step("lr-Adam", range(6))]
+    others = [by_step("val_loss_step", range(700), step_unit="batch"), by_step("lr-Adam", range(6))]
     run = run_of(tmp_path, framework="lightning", series=[*lightning_log(125, 6, 50), *others])
     assert np.isnan(series_of(run, "val_loss_step").epoch).all() and np.isnan(series_of(run, "lr-Adam").epoch).all()
     assert series_of(run, "val_loss").epoch.tolist() == [1, 2, 3, 4, 5, 6]

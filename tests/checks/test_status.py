@@ -68,14 +68,18 @@ def test_a_log_without_times_is_unknown_however_new_its_file():
 @pytest.mark.parametrize(
     "sign",
     [
-        series("test/accuracy", [0.9], [1000], pace=10),
+        series("final_loss", [0.9], [1000], pace=10),
         series("lr", np.linspace(1e-3, 1e-6, 1000), pace=10),
         series("lr", (1 + np.cos(np.pi * np.arange(1000) / 1000)) / 2, pace=10),
     ],
-    ids=["closing test", "linear decay", "cosine decay"],
+    ids=["closing value", "linear decay", "cosine decay"],
 )
 def test_a_run_that_seems_complete_does_not_stall(sign):
     assert judged(steady(), sign, silence=HOUR).status == "unknown"
+
+
+def test_a_test_after_the_last_step_finishes_a_run():
+    assert judged(steady(), series("test/accuracy", [0.9], [1000], pace=10), silence=HOUR).status == "finished"
 
 
 @pytest.mark.parametrize("rates", [np.linspace(1e-3, 4e-4, 1000), 0.99 ** np.arange(1000), np.repeat([1, 0.01], 500)])

@@ -5,7 +5,7 @@ import pytest
 
 from support.graphs import dump, links_of, run_in, write_passes
 from trainreport.derive.graphs.order import first_non_finite
-from trainreport.readers.graphs import singa
+from trainreport.frameworks.singa import graphs as singa
 
 MLPS = ["mlp_healthy", "mlp_partitioned", "mlp_vanishing", "mlp_nan", "mlp_with_test", "mlp_first_format"]
 PASSES = {"fp": "forward", "bp": "backward"}

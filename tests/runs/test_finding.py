@@ -65,8 +65,8 @@ def test_children_of_add_scalars_and_add_hparams(tmp_path):
     make(tmp_path, "x/Loss_mse_train", "x/Loss_mse_val", "x/Loss/mse/ema", tag="Loss/mse")
     write_events(tmp_path / "x/1700000000.123", hparams(lr=0.1), scalar("hparam/acc", 0, 0.9))
     assert series(tmp_path) == [
-        ("x", "Loss/mse", "", "ema"),
         ("x", "Loss/mse", "train", ""),
+        ("x", "Loss/mse", "train", "ema"),
         ("x", "Loss/mse", "val", ""),
         ("x", "hparam/acc", "", ""),
     ]

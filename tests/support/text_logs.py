@@ -14,13 +14,26 @@ import re
 import numpy as np
 
 from trainreport.config import Config
+from trainreport.derive.splits import assign_splits
+from trainreport.derive.status import decide_status
 from trainreport.discovery.files import File, Logdir, Source
 from trainreport.readers import text
+from trainreport.tables.run import Run
 
 
 def read_path(path, **settings):
     file = File(path.name, str(path), path.stat().st_size, 0.0)
-    return text.read(Source("text", Logdir(str(path.parent), str(path.parent)), "", (file,)), Config(**settings))
+    logs = text.read(Source("text", Logdir(str(path.parent), str(path.parent)), "", (file,)), Config(**settings))
+    return [decided(log) for log in logs]
+
+
+def decided(log):
+    """The log with its splits, and with the ending that decides its status."""
+    assign_splits(log)
+    run = Run(name="run", series=log.series, facts=log.facts, endings=log.endings, framework=log.framework)
+    decide_status(run, Config(), now=0)
+    log.endings = [run.ending] if run.ending else []
+    return log
 
 
 def read_text(folder, content, name="train.log", **settings):

@@ -36,8 +36,8 @@ def test_saved_forms_read_alike(tmp_path, saved):
 
 
 def test_line_numbers_count_line_feeds_only(tmp_path):
-    (log,) = read_text(tmp_path, "a\rb\rc\nEpoch 1/2 loss 0.9\r\nx\rEpoch 2/2 loss 0.7\n")
-    assert [(one.cause, one.line, one.text) for one in log.endings] == [("finished", 3, "Epoch 2/2 loss 0.7")]
+    (log,) = read_text(tmp_path, "a\rb\rc\nEpoch 1/2 loss 0.9\r\nx\rEpoch 2/2 loss 0.7\rTraining done\n")
+    assert [(one.cause, one.line, one.text) for one in log.endings] == [("finished", 3, "Training done")]
 
 
 def test_a_cut_archive_gives_what_it_holds(tmp_path):

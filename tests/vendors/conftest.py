@@ -2,6 +2,7 @@ import pytest
 
 from trainreport.api import read_runs
 from trainreport.config import load_config
+from trainreport.derive.splits import assign_splits
 
 
 @pytest.fixture
@@ -27,6 +28,9 @@ def table(tmp_path):
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
         size = path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tabular.read(File(name, str(path), size, 0))
+        logs = tabular.read(File(name, str(path), size, 0))
+        for log in logs or []:
+            assign_splits(log)
+        return logs
 
     return read

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trainreport.discovery.files import File
+from trainreport.frameworks import framework_of
 from trainreport.parsing.block import Block
 from trainreport.readers import tables as tabular
-from trainreport.readers.console.dialects import cntk, singa, tao, tao_keras
 from trainreport.readers.console.endings import EndingScanner
 from trainreport.readers.secrets import mask_text
 
@@ -37,7 +37,7 @@ NAMES = [
     "kpi",
 ]
 JUNK = st.sampled_from([*NUMBERS, *NAMES, *'\n\t ,;"{}[]:\\', "\\ud800", "\n\n"])
-DIALECTS = [*tao.DIALECTS, *tao_keras.DIALECTS, *cntk.DIALECTS, *singa.DIALECTS]
+DIALECTS = [dialect for name in ("tao", "cntk", "singa") for dialect in framework_of(name).dialects]
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CONSOLES = ["tao/train.log", "cntk/stdout.txt", "singa/log/1-mlp-info-20160420-093000.4100"]
 

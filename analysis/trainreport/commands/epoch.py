@@ -60,8 +60,8 @@ def epoch(
 
 def _subjects(arguments: list[str], config: "Config") -> list[_Subject]:
     """A checkpoint is read with the run around it. Names with no run are taken together, as one run without a log."""
-    from trainreport.discovery.weight_names import read_name
     from trainreport.discovery.weights import loading_name, looks_like_weights
+    from trainreport.frameworks.base.naming import read_name
 
     subjects, by_folder = [], defaultdict[str | None, list[str]](list)
     for argument in arguments:

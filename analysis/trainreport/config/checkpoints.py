@@ -1,6 +1,7 @@
 """What places checkpoints in the training, where the files do not say."""
 
 import re
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
@@ -28,6 +29,22 @@ def as_percent(share: Any) -> float:
     if not 0 <= percent < 100:
         raise ValueError(f"'{share}' must be at least 0% and below 100%")
     return percent
+
+
+@lru_cache
+def name_pattern(template: str) -> re.Pattern[str]:
+    """A `checkpoint_pattern` as a regular expression, with the groups of a framework's naming scheme."""
+    pieces = [
+        rf"(?P<{'done' if piece == 'epoch' else piece}>[0-9]{{1,15}}(?![0-9]))"
+        if at % 2
+        else ".*?".join(re.escape(text).replace(r"\#", r"\x23") for text in piece.split("*"))
+        for at, piece in enumerate(PLACEHOLDER.split(template))
+    ]
+    return re.compile(f"^{''.join(pieces)}$")
+
+
+def matches_pattern(name: str, templates: list[str]) -> bool:
+    return any(name_pattern(template).search(name) for template in templates)
 
 
 def _checked_patterns(patterns: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from trainreport.derive.repeats import Stream, borrow_epochs, mark_repeats
 from trainreport.derive.restarts import drop_repeated_restarts, mark_restarts
 from trainreport.derive.results import find_results
 from trainreport.derive.status import decide_status
+from trainreport.derive.tasks import task_of
 from trainreport.tables.run import Log, Run
 
 _PLAUSIBLE_TIMES = 1e8, 1e10  # 1973 to 2286. Some writers leave the time at zero, or use it for something else.
@@ -27,8 +28,9 @@ def build_run(plan: RunPlan, logs: list[Log], config: Config, now: float) -> Run
     mark_repeats(streams)
     drop_repeated_restarts(run)
     _set_times(run, streams)
-    decide_status(run, config, now)
+    run.task = task_of(run)
     find_results(run, config)
+    decide_status(run, config, now)
     place_checkpoints(run, config)
     derive_graph(run, config)
     run_checks(run, config, now)

@@ -8,10 +8,13 @@ from typing import NamedTuple
 from trainreport.derive.assembly import Member, RunPlan
 from trainreport.derive.repeats import Stream
 from trainreport.derive.restarts import lanes_of
+from trainreport.derive.splits import assign_splits
+from trainreport.frameworks import framework_of
 from trainreport.tables.media import Histogram, Image
-from trainreport.tables.names import SPLIT_WORDS, metric_key, role_of, split_and_metric
+from trainreport.tables.names import metric_key, role_of, split_and_metric
 from trainreport.tables.run import MEDIA, Log, Rows, Run
 from trainreport.tables.scalars import Restart, Series
+from trainreport.tables.vocabulary import SPLIT_WORDS
 
 # What is left of "Training vs. Validation Loss" before "Loss", once the first split is taken out.
 _BETWEEN_SPLITS = re.compile(rf"^(?:(?:vs|and|{'|'.join(SPLIT_WORDS)})[\W_]+)+", re.IGNORECASE)
@@ -44,7 +47,6 @@ def merge(plan: RunPlan, logs: list[Log]) -> tuple[Run, list[Stream]]:
             getattr(run, column.name).extend(getattr(log, column.name))
     joined = [Stream(chain.medium, _joined_series(chain.logs), chain.rank) for chain in chains]
     run.series = [series for stream in joined for series in stream.series]
-    _name_training_split(run.series)
     run.hparams = list({row.name: row for row in reversed(run.hparams)}.values())[::-1]
     run.notes = list(dict.fromkeys(run.notes))
     run.framework = _framework(ordered)
@@ -62,14 +64,10 @@ def _share_of(log: Log, member: Member) -> Log:
 
 def _label(log: Log, member: Member) -> None:
     for series in log.series:
-        stated, metric = split_and_metric(series.tag)
-        if member.split in ("val", "test") and stated != "test":
-            series.split = member.split
-        series.split = series.split or stated or member.split
-        series.metric = series.metric or metric
         series.variant = " ".join(filter(None, (member.variant, series.variant)))
         if member.is_key:
             _label_by_key(series, member)
+    assign_splits(log, member.split)
     snapshots: list[Histogram | Image] = [*log.histograms, *log.images]
     for snapshot in snapshots:
         snapshot.split = snapshot.split or member.split
@@ -77,6 +75,7 @@ def _label(log: Log, member: Member) -> None:
 
 def _label_by_key(series: Series, member: Member) -> None:
     """In `add_scalars("metrics", {"val_acc": ...})` the key knows better than the tag what was measured."""
+    series.metric = split_and_metric(series.tag)[1]
     if member.split:
         series.split = member.split
         series.metric = _BETWEEN_SPLITS.sub("", series.metric) or series.metric
@@ -96,23 +95,8 @@ def _joined_series(stream: list[Log]) -> list[Series]:
     return [lane for found in pieces.values() for lane in lanes_of(Series.joined(found))]
 
 
-def _name_training_split(series: list[Series]) -> None:
-    """Beside a "val_loss", a plain "loss" is the training loss."""
-    trained = {(one.source, metric_key(one.metric)) for one in series if one.split == "train"}
-    held_out = {metric_key(one.metric) for one in series if one.split == "val"}
-    for one in series:
-        if (
-            one.split is None
-            and not one.variant
-            and (key := metric_key(one.metric)) in held_out
-            and (one.source, key) not in trained
-        ):
-            one.split = "train"
-
-
 def _framework(logs: list[Log]) -> str | None:
-    """A log with curves knows best, but a TAO family says more than the Keras or TensorFlow beneath it."""
+    """A log with curves knows best, but a framework says more than the one that it is built on."""
     named = [log.framework for log in sorted(logs, key=lambda log: not log.series) if log.framework]
-    if named and named[0] in ("tao", "keras", "tensorflow"):
-        return next((name for name in named if name.startswith("tao/")), named[0])
-    return named[0] if named else None
+    finer = (name for name in named if name != named[0] and named[0] in framework_of(name).builds_on)
+    return max(finer, key=lambda name: "/" in name, default=named[0]) if named else None

@@ -8,9 +8,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from trainreport.config import Config
+from trainreport.config.checkpoints import matches_pattern
 from trainreport.discovery.files import File, Listing, Logdir, Source, is_remote
 from trainreport.discovery.walk import list_folders
-from trainreport.discovery.weight_names import matches_pattern
 from trainreport.errors import InputError
 
 POINTERS = frozenset(("checkpoint", "last_checkpoint", "latest", "latest_checkpointed_iteration.txt"))

@@ -44,7 +44,7 @@ class Dialect:
     framework: ClassVar[str | None] = None
     signature: ClassVar[str]  # A pattern that one row of such a log matches, whatever its numbers are.
     exclusive: ClassVar[bool] = False  # The general reader's curves are dropped, if this dialect found any itself.
-    epochs_from_zero: ClassVar[bool] = False  # A resumed log cannot show it.
+    first_epoch: ClassVar[int | None] = None  # What it calls its first epoch, which a resumed log cannot show.
     final: ClassVar[bool] = False  # No dialect further down the registry is used beside this one.
 
     def __init__(self, source: str) -> None:

@@ -73,6 +73,7 @@ class Save(Record):
     epoch: float | None = None  # Likewise, in epochs completed.
     text: str = ""  # The line itself.
     stated: bool = False  # The line itself gives the position, so it outranks the checkpoint's name.
+    best: bool = False  # The trainer calls this one its best.
 
 
 @dataclass(eq=False)
@@ -106,3 +107,12 @@ class EpochMap(Record):
             return round(step) if step < MAX_STEP else None
         at = np.flatnonzero(self.epochs == epoch)
         return int(self.steps[at[0]]) if len(at) and not (self.epochs % 1).any() else None
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a checkpoint stands, and how that is known."""
+
+    basis: str
+    epoch: float | None = None
+    step: int | None = None

@@ -41,3 +41,4 @@ class Ending(Record):
     source: str
     line: int | None = None  # The number of the deciding line, from 1.
     text: str = ""  # The deciding lines.
+    weak: bool = False  # Scripts print such lines after training, but also before it has got far.

@@ -3,60 +3,25 @@
 import re
 from functools import lru_cache
 
-SPLIT_WORDS = {
-    **dict.fromkeys(("train", "training", "trn", "tr"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "validate", "eval", "evaluation", "dev", "vld"), "val"),
-    **dict.fromkeys(("test", "testing", "tst"), "test"),
-}
+from trainreport.tables.vocabulary import (
+    FOREIGN_WORDS,
+    INCIDENTAL,
+    LOGGED_SPLIT_WORDS,
+    QUALIFIER,
+    QUALITIES,
+    ROLES,
+    SPLIT_INITIALS,
+)
 
 _WORD = re.compile(
     r"(?<![A-Za-z])(?:[Tt]rain|[Vv]al(?:id)?|[Tt]est)(?=loss|acc)"  # "valloss" is two words.
     r"|m?A[PR](?:max|[sml](?![a-z]))?(?![A-Z](?![a-z]))|m?IoU|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+"
 )
+_FOREIGN_WORD = re.compile("|".join(FOREIGN_WORDS), re.IGNORECASE)
+_GLUED_SPLIT = re.compile(r"(?i)(train|val|valid|test|dev|eval|v)(?=loss|acc|err)")
 _SEPARATORS = " _-/.:"
 
 
-def _any_word(choices: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:^| )(?:{choices})(?: |$)")
-
-
-# The first role that matches the metric's words wins, so exceptions come first: "loss scale" is no loss.
-_ROLES = {
-    "counter": re.compile(
-        r"^(?:(?:trainer|global|num|cur|current|total) )*"
-        r"(?:epoch|(?:time)?step|iter(?:ation)?|update)s?$"
-    ),
-    "lr": _any_word("lrs?|learning ?rate"),
-    "norm": _any_word(r"\w*norms?|grads?|gradients?|rms"),
-    "speed": _any_word(
-        "per (?:sec|second|s)|(?:steps?|it|samples|tokens|tok|imgs?|images) (?:sec|s)"
-        "|[ftswui]ps|throughput|speed|mfu|tflops"
-    ),
-    "resource": _any_word("(?:run|wall|epoch)?time|eta|elapsed|duration|seconds|mem|memory|flos"),
-    "other": _any_word("scale|(?:loss|cost) (?:weight|percentage|autoweight|coef)|std|count|hp metric|run mean"),
-    "loss": _any_word(r"\w*loss(?:es)?|cost|nll|b?ce|xent|cross ?entropy|criterion|trl|tel"),
-    "error": _any_word(
-        "errs?|m?errors?|r?mse|mae|s?mape|rmsle|[wce]er|ppl|perplexity|bp[cbd]|bits per (?:dim|byte|char)|l [12]|regret"
-        "|[fk]id|fad|lpips|epe|[af]de|abs rel|sq rel|hausdorff|hd 95|chamfer|brier|ece|mpjpe|nme"
-    ),
-    "score": _any_word(
-        r"[am]?acc|accu|\w*accuracy|top [15]|fb? 1|f ?measure|fscore|fbeta|au(?:ro|pr)?c|aucpr|precision|prec|recall"
-        "|sensitivity|specificity|mcc|kappa|qwk|r 2|corr|correlation|pearsonr?|spearmanr?"
-        "|corrcoef|nmi|ari|m?ap[sml]?|ar(?:[sml]|max)?|m?iou|io u|(?:mean|fw) iu|jaccard|m?dice|dsc|pq"
-        "|[mh]ota|nds|pck|psnr|ssim"
-        r"|(?:sacre)?bleu|rouge(?:l|lsum)?|cider|meteor|chrf|exact match|^em|ndcg|mrr|hits|^h?r \d+"
-        "|pesq|stoi|si ?s[dn]r|sdr|rewards?|rew|returns?|success|win rate|score|fitness"
-    ),
-}
-# These words name a role of their own, except where they only say what kind of loss, error or score it is.
-_QUALIFIER = re.compile(r"^(?:grad|gradient|norm|rms|scale|count|speed|lr) (?=(?:loss|error|mae|r?mse|psnr)$)")
-_INCIDENTAL = _any_word(
-    "(?:out|output|log|logging|save|work|ckpt|checkpoint|results?|run|exp|cache|tensorboard|root)"
-    " ?(?:dir|path|folder|file)"
-    "|(?:run|exp|experiment|job|trial|wandb) (?:name|id)|^name|^output|resume|timestamp|date|host|hostname|port|pid"
-    "|start(?:ed)? (?:time|at)|slurm|^wandb|dirpath|hub model id"
-    "|(?:local|global|node) rank|device|gpu ids?"
-)
 LAUNCH_MARK = re.compile(
     r"version_\d+|[A-Z][a-z]{2}\d\d_\d\d-\d\d-\d\d"
     r"|(?<!\d)(?:\d{4}-\d\d-\d\d[-_T /]\d\d[-_:]?\d\d(?:[-_:]?\d\d)?|\d{8}[-_T]\d\d(?:[-_:]?\d\d){1,2}"
@@ -76,22 +41,67 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+def english(text: str) -> str:
+    """With the words for counters, splits and metrics translated."""
+    if text.isascii():
+        return text
+    return _FOREIGN_WORD.sub(lambda word: f" {FOREIGN_WORDS.get(word[0].lower(), word[0])} ", text).strip()
+
+
 @lru_cache(maxsize=65536)
 def split_and_metric(tag: str) -> tuple[str | None, str]:
     """The split that a tag names, and the tag without it.
 
     >>> [split_and_metric(tag) for tag in ("val_loss", "Loss/train", "Valid Loss", "lr")]
     [('val', 'loss'), ('train', 'Loss'), ('val', 'Loss'), (None, 'lr')]
+    >>> [split_and_metric(tag) for tag in ("v_loss", "train/val_loss", "val/IoU/train", "v_num")]
+    [('val', 'loss'), ('val', 'loss'), ('val', 'IoU/train'), (None, 'v_num')]
     """
-    for word in _WORD.finditer(tag):
-        split = SPLIT_WORDS.get(word[0].lower())
-        if split:
-            before, after = tag[: word.start()], tag[word.end() :]
-            if before.endswith(("(", "[")) and after.startswith((")", "]")):
-                before, after = before[:-1], after[1:]
-            after = re.sub(r"^(?:'s|_\d+)(?![^\W_])", "", after)  # "valid's rmse", "validation_0-logloss"
-            return split, (before + after.lstrip(_SEPARATORS)).strip(_SEPARATORS) or tag
+    if (translated := english(tag)) != tag:
+        tag = " ".join(word for word in words(translated) if word.isascii())
+    if tag in ("trl", "tel"):
+        return LOGGED_SPLIT_WORDS[tag], "loss"
+    found = list(_WORD.finditer(tag))
+    if not (named := [word for word in found if word[0].lower() in LOGGED_SPLIT_WORDS]):
+        return _abbreviated(tag, found)
+    # In "train/val_loss" the first word only names a section. A last word may be a class that is called "train".
+    word = next((word for word in reversed(named) if word is not found[-1]), named[0])
+    before = "" if word is not named[0] is found[0] and found[1] is word else tag[: word.start()]
+    after = tag[word.end() :]
+    if before.endswith(("(", "[")) and after.startswith((")", "]")):
+        before, after = before[:-1], after[1:]
+    after = re.sub(r"^(?:'s|_\d+)(?![^\W_])", "", after)  # "valid's rmse", "validation_0-logloss"
+    return LOGGED_SPLIT_WORDS[word[0].lower()], (before + after.lstrip(_SEPARATORS)).strip(_SEPARATORS) or tag
+
+
+def _abbreviated(tag: str, found: list[re.Match[str]]) -> tuple[str | None, str]:
+    """For "vloss", "v_loss" and "loss_te"."""
+    if glued := _GLUED_SPLIT.match(tag):
+        return (LOGGED_SPLIT_WORDS | SPLIT_INITIALS)[glued[1].lower()], tag[glued.end() :]
+    if len(found) > 1:
+        first, last = found[0], found[-1]
+        if first[0].lower() in SPLIT_INITIALS and is_quality(rest := tag[found[1].start() :]):
+            return SPLIT_INITIALS[first[0].lower()], rest
+        if len(last[0]) > 1 and last[0].lower() in SPLIT_INITIALS and is_quality(rest := tag[: found[-2].end()]):
+            return SPLIT_INITIALS[last[0].lower()], rest
     return None, tag
+
+
+@lru_cache(maxsize=16384)
+def split_in(text: str) -> str | None:
+    """The split that a phrase names; the last, if it names several.
+
+    >>> split_in("Validating"), split_in("v_loss"), split_in("testacc"), split_in("interval")
+    ('val', 'val', 'test', None)
+    """
+    said = words(english(text))
+    # A "test set evaluation" is of the test set.
+    named = [word for word in said if word in LOGGED_SPLIT_WORDS and not ("test" in said and "evaluat" in word)]
+    return LOGGED_SPLIT_WORDS[named[-1]] if named else split_and_metric(text)[0]
+
+
+def is_split_word(text: str) -> bool:
+    return re.sub(r"^(?:current|avg|mean) | set$", "", text.lower()) in LOGGED_SPLIT_WORDS
 
 
 @lru_cache(maxsize=65536)
@@ -112,11 +122,32 @@ def role_of(metric: str) -> str:
 
     >>> [role_of(name) for name in ("box_loss", "loss scale", "mAP50", "grad_norm", "lr-Adam", "epoch")]
     ['loss', 'other', 'score', 'norm', 'lr', 'counter']
+    >>> [role_of(name) for name in ("loss1/top-1", "losses/entropy", "timing/reward")]
+    ['score', 'loss', 'resource']
     """
-    text = _QUALIFIER.sub("", " ".join(words(metric)))
+    text = QUALIFIER.sub("", " ".join(words(english(metric).replace("²", "2"))))
     if text.startswith("neg ") and text.endswith(("error", "log loss")):
         return "score"  # scikit-learn negates errors, so that higher is better.
-    return next((role for role, pattern in _ROLES.items() if pattern.search(text)), "other")
+    role = next((role for role, pattern in ROLES.items() if pattern.search(text)), "other")
+    # The last part of a tag says what it measures, and the parts before it only where that was taken.
+    if (
+        role == "loss"
+        and "/" in metric
+        and not _is_term(metric)
+        and (last := role_of(metric.rpartition("/")[2])) == "score"
+    ):
+        return last
+    return role
+
+
+def _is_term(metric: str) -> bool:
+    """Whether it is a term of a loss that is named after the score that it stands for, such as "loss/dice"."""
+    return bool(re.search(r"(?i)(?:^|/)loss(?:es)?/(?!.*(?:acc|top|reward|f1|auc|psnr))", metric))
+
+
+def is_quality(metric: str) -> bool:
+    """Whether a name measures how good the model is."""
+    return role_of(metric) in QUALITIES
 
 
 def direction_of(metric: str) -> str | None:
@@ -131,10 +162,16 @@ def is_incidental(setting: str) -> bool:
     >>> [is_incidental(name) for name in ("output_dir", "run_name", "model_name", "data_dir", "lr")]
     [True, True, False, False, False]
     """
-    return bool(_INCIDENTAL.search(" ".join(words(setting))))
+    return bool(INCIDENTAL.search(" ".join(words(setting))))
 
 
 def natural_key(name: str) -> tuple[tuple[int, str], ...]:
     """Sorts "layer2" before "layer10"."""
     parts = re.split(r"([0-9]+)", name)
     return tuple((len(part.lstrip("0")), part.lstrip("0")) if at % 2 else (0, part) for at, part in enumerate(parts))
+
+
+def is_reward(metric: str) -> bool:
+    return role_of(metric) == "score" and not {"reward", "rewards", "rew", "return", "returns"}.isdisjoint(
+        words(metric)
+    )

@@ -1,5 +1,6 @@
 """What a reader makes of one source (`Log`), and the tables of one training (`Run`)."""
 
+import re
 from dataclasses import dataclass, field
 
 from trainreport.tables.checkpoints import Checkpoint, EpochMap, Save
@@ -55,6 +56,7 @@ class Rows(Record):
     problems: list[Problem] = field(default_factory=list)
     files: list[SourceFile] = field(default_factory=list)  # Left empty by a reader, it is filled in.
     notes: list[str] = field(default_factory=list)  # Sentences for the page on what was guessed or left out.
+    restarts: list[Restart] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
 
 
@@ -66,6 +68,7 @@ class Log(Rows):
     medium: str  # One of MEDIA.
     framework: str | None = None  # Lower case: "keras", "lightning", "huggingface", "tao/detectnet_v2".
     part: int = 0  # 1, 2, ... where one file holds several trainings. Each becomes a run.
+    splits_declared: bool = False  # Its framework says what each split is for, so that none is guessed.
     passed_over: str = ""  # Why the source gave no rows, in words. Such a log joins no run.
     looks_like_log: bool = False  # It was passed over though it may well hold a training, so the verdict names it.
 
@@ -75,6 +78,7 @@ class Run(Rows):
     name: str
     folder: str = ""  # From the logdir; empty for the logdir itself.
     logdir: str = ""  # As the user would type it, so that `logdir/path` finds a checkpoint.
+    task: str | None = None  # Its environment or dataset. Runs of different tasks are not ranked together.
     group: str | None = None  # Shared by runs that differ only by seed.
     framework: str | None = None
     status: str = "unknown"  # Or "running", "finished", "crashed", "stalled".
@@ -85,7 +89,6 @@ class Run(Rows):
     epoch_maps: list[EpochMap] = field(default_factory=list)  # Most trusted first.
     started: float | None = None  # Unix seconds of the first and last logged point.
     ended: float | None = None
-    restarts: list[Restart] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)  # Most important first.
     main: Result | None = None
     main_basis: str = ""  # Why it is that one, or why there is none.
@@ -96,6 +99,14 @@ class Run(Rows):
     def fact(self, name: str) -> Fact | None:
         """The first fact of that name. Logs come before specs, which may be stale."""
         return next((fact for fact in self.facts if fact.name == name), None)
+
+    def setting(self, name: str) -> str | None:
+        """The value of the first hparam of that name, under whatever section."""
+        return next((row.value for row in self.hparams if row.name.rpartition(".")[2] == name), None)
+
+    def find(self, tag: str) -> Series | None:
+        """The live rows of the first series whose tag matches a pattern."""
+        return next((live for one in self.series if re.fullmatch(tag, one.tag) and len(live := one.live())), None)
 
     def series_of(self, result: Result) -> Series:
         """The live rows that a result was taken from."""

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trainreport.tables.names import metric_key
+from trainreport.tables.names import metric_key, split_and_metric
 from trainreport.tables.record import Record
+from trainreport.tables.vocabulary import HELD_OUT
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -34,10 +35,13 @@ class Series(Record):
     state: NDArray[np.uint8]
     sources: list[str]  # The files that the rows came from, in order,
     source_starts: list[int]  # and the first row of each.
-    split: str | None = None  # "train", "val" or "test". Left None, it is worked out from the tag and folder.
+    split: str | None = None  # "train", "val" or "test". A reader sets it only where the file says so.
     step_unit: str = "step"  # Also "epoch", "sample", "evaluation", or "line" for points numbered in order.
     variant: str = ""  # Tells apart series that agree in all else, such as the keys of `add_scalars`.
     metric: str = ""  # The tag less its split: series that share it share a chart. Left empty, it is worked out.
+    record: int = 0  # In a console log, the series that are printed on the same lines share it.
+    closing: bool = False  # All its points were written after the training's last.
+    split_guessed: bool = False  # Nothing says which data it was measured on.
 
     @classmethod
     def of(
@@ -74,6 +78,11 @@ class Series(Record):
     def key(self) -> tuple[str, str | None, str, str]:
         return self.tag, self.split, self.step_unit, self.variant
 
+    @property
+    def held_out(self) -> bool:
+        """As far as is known yet: a reader may ask before the splits are decided."""
+        return (self.split or split_and_metric(self.tag)[0]) in HELD_OUT
+
     def take(self, rows: NDArray[np.bool_] | NDArray[np.integer]) -> Self:
         """The rows picked by a mask or by rising indexes."""
         picked = np.flatnonzero(rows) if rows.dtype == bool else rows
@@ -108,6 +117,7 @@ class Restart(Record):
     source: str
     tags: list[str] = field(default_factory=list)  # The series that show it.
     hidden: int = 0  # How many points it rewrote.
+    declared_at: float | None = None  # When the writer itself said so, as `purge_step` does, in Unix seconds.
 
 
 @dataclass
@@ -140,3 +150,15 @@ class Result(Record):
     @property
     def label(self) -> str:
         return " ".join(part for part in dict.fromkeys((self.split, self.metric, self.variant)) if part)
+
+
+def last_epoch(series: list[Series]) -> float | None:
+    """The most epochs that any live row has completed."""
+    ends = [np.fmax.reduce(one.epoch, where=one.state == LIVE, initial=0) for one in series]
+    return float(max(ends, default=0)) or None
+
+
+def interval(counter: np.ndarray) -> float:
+    """The usual rise from one row to the next."""
+    rises = np.diff(counter[-1000:])
+    return float(np.median(rises[rises > 0])) if (rises > 0).any() else 0.0

@@ -7,7 +7,8 @@ from itertools import product
 
 from trainreport.derive.assembly.plans import Homes, Item, has_curves, has_events
 from trainreport.derive.assembly.ranks import ranks_among
-from trainreport.tables.names import SPLIT_WORDS, split_and_metric
+from trainreport.tables.names import split_and_metric
+from trainreport.tables.vocabulary import SPLIT_WORDS
 
 PLUMBING = re.compile(
     r"(?:(?:tb|tf|tensorboard|csv|lightning|train|training)[_-]?)?(?:logs?|events?|summar(?:y|ies)|logdir)"

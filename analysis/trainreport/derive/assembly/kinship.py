@@ -13,7 +13,8 @@ from trainreport.derive.assembly.digests import Digest, share_values
 from trainreport.derive.assembly.plans import Item, has_events
 from trainreport.derive.assembly.ranks import ranks_among
 from trainreport.discovery.logdirs import file_stem
-from trainreport.tables.names import SPLIT_WORDS, words
+from trainreport.tables.names import words
+from trainreport.tables.vocabulary import SPLIT_WORDS
 
 _PLAIN_WORD = re.compile(
     r"logs?|logger|out|output|stdout|stderr|err|errors?|console|nohup|main|run|debug|info|metrics?|results?|history"

@@ -4,8 +4,7 @@ from trainreport.config import Config
 from trainreport.derive.checkpoints.entries import attach_saves, entries_of
 from trainreport.derive.checkpoints.metrics import holds_best_value, join_metrics, mark_best
 from trainreport.derive.checkpoints.numbering import settle_numbering
-from trainreport.derive.checkpoints.positions import locate, settle
-from trainreport.derive.checkpoints.unnumbered import position_by_habit
+from trainreport.derive.checkpoints.positions import locate, position_by_habit, settle
 from trainreport.tables.checkpoints import Checkpoint
 from trainreport.tables.names import natural_key
 from trainreport.tables.run import Run

@@ -6,25 +6,22 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from trainreport.config import Config
-from trainreport.discovery.weight_names import MAX_NAME, Naming, matches_pattern, read_name, role_of_name
+from trainreport.config.checkpoints import matches_pattern
 from trainreport.discovery.weights import logged_checkpoint, stem_of
+from trainreport.frameworks import framework_of
+from trainreport.frameworks.base.framework import Framework
+from trainreport.frameworks.base.naming import MAX_NAME, read_name, role_of_name
+from trainreport.frameworks.base.schemes import Naming
 from trainreport.tables.checkpoints import Checkpoint, Save, short_name
 from trainreport.tables.run import Run
 
 _PRETRAINED_SETTING = re.compile(r"(?i)pretrain|load_from|^checkpoint$|^MODEL\.WEIGHTS$")
 
 
-@dataclass(frozen=True)
-class Position:
-    basis: str
-    epoch: float | None = None
-    step: int | None = None
-
-
 @dataclass
 class Entry:
     row: Checkpoint
-    framework: str | None
+    framework: Framework
     naming: Naming
     save: Save | None = None  # The last line that names it, since a file may be written over.
 
@@ -45,9 +42,11 @@ def entries_of(run: Run, config: Config) -> list[Entry]:
 
 
 def _entry(row: Checkpoint, run: Run, config: Config) -> Entry:
-    # The files beside a checkpoint say more about its name than the log does, but only a log or spec tells TAO's apart.
-    framework = run.framework if (run.framework or "").startswith("tao/") else row.clues.writer or run.framework
-    return Entry(row, framework, read_name(posixpath.basename(row.path), framework, config.checkpoint_pattern))
+    # The files beside a checkpoint say more about its name than the log does, but only a log or spec tells the family.
+    framework = run.framework if "/" in (run.framework or "") else row.clues.writer or run.framework
+    return Entry(
+        row, framework_of(framework), read_name(posixpath.basename(row.path), framework, config.checkpoint_pattern)
+    )
 
 
 def base_name(logged_path: str) -> str:
@@ -67,14 +66,13 @@ def attach_saves(entries: list[Entry], run: Run, config: Config) -> list[Entry]:
     folder = _usual_folder(entries, run)
     lost = []
     for save in run.saves:
-        name = _saved_name(save, run, entries)
+        declared = framework_of(run.framework).saved_name(save, base_name(save.name))
+        name = declared or _saved_name(save, run, entries)
         if not name or len(name) > MAX_NAME:
             continue
         stem = stem_of(name)
         if stem not in by_stem:
-            if not (
-                logged_checkpoint(name) or matches_pattern(name, config.checkpoint_pattern) or run.framework == "cntk"
-            ):
+            if not (declared or logged_checkpoint(name) or matches_pattern(name, config.checkpoint_pattern)):
                 continue
             lost.append(_entry(Checkpoint(posixpath.join(folder, name), missing=True, files=0), run, config))
             by_stem[stem].append(lost[-1])
@@ -84,10 +82,6 @@ def attach_saves(entries: list[Entry], run: Run, config: Config) -> list[Entry]:
 
 def _saved_name(save: Save, run: Run, entries: list[Entry]) -> str:
     name = base_name(save.name)
-    if run.framework == "nanogpt":
-        return "ckpt.pt"  # Its log names only the folder.
-    if run.framework == "tensorflow" and save.stated and name and save.step is not None:
-        return name if re.search(r"-\d+$", name) else f"{name}-{save.step}"  # The Saver logs only the prefix.
     if save.stated and re.fullmatch(r"|step-\d+", name) and (alike := _named_like_others(save, run, entries)):
         return alike
     return logged_checkpoint(save.name[-2 * MAX_NAME :]) or name or _only_candidate(save, entries)

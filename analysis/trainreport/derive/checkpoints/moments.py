@@ -5,10 +5,11 @@ import re
 
 import numpy as np
 
-from trainreport.derive.checkpoints.entries import Entry, Position, line_of
-from trainreport.derive.epochs import last_epoch, log_lag
-from trainreport.tables.checkpoints import Save
+from trainreport.derive.checkpoints.entries import Entry, line_of
+from trainreport.derive.epochs import log_lag
+from trainreport.tables.checkpoints import Position, Save
 from trainreport.tables.run import Run
+from trainreport.tables.scalars import last_epoch
 
 _MOST_SCORES = 8  # Of the run's results, those in which to look for a score.
 

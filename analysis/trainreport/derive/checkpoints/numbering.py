@@ -6,11 +6,12 @@ from collections import defaultdict
 from dataclasses import replace
 
 from trainreport.derive.checkpoints.entries import Entry
-from trainreport.derive.epochs import last_epoch, last_step
-from trainreport.discovery.weight_names import ALWAYS, Scheme
+from trainreport.derive.epochs import last_step
+from trainreport.frameworks.base.schemes import ALWAYS, Scheme
 from trainreport.tables.run import Run
+from trainreport.tables.scalars import last_epoch
 
-_FITTED = Scheme("the run's length shows that it", "", ALWAYS, "")
+_FITTED = Scheme(ALWAYS, "", writer="the run's length shows that it")
 
 
 def settle_numbering(entries: list[Entry], run: Run) -> None:
@@ -44,8 +45,7 @@ def _is_doubtful(entry: Entry, numbers: list[int], epochs: float | None, run: Ru
         return False
     if kind == "epoch0":
         return numbers[-1] == epochs
-    # Keras never writes epoch 0, though its tutorial saves the untrained model as cp-0000.
-    return kind == "done" and scheme.writer == "Keras" and numbers[0] == 0 and not entry.name.startswith("cp-")
+    return scheme.never_zero and numbers[0] == 0
 
 
 def _fitting_kind(entry: Entry, numbers: list[int], epochs: float | None, steps: int | None) -> str | None:

@@ -1,14 +1,15 @@
 """A checkpoint's step and epoch: every source's claim is gathered, and the most trusted one is taken."""
 
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from trainreport.derive.checkpoints.entries import Entry, Position, base_name, line_of
+from trainreport.derive.checkpoints.entries import Entry, line_of
 from trainreport.derive.checkpoints.moments import position_in_log
-from trainreport.discovery.weight_names import read_name
-from trainreport.tables.checkpoints import MAX_STEP, short_name
+from trainreport.frameworks.base.habits import like
+from trainreport.tables.checkpoints import Checkpoint, Position, short_name
 from trainreport.tables.run import Run
 
 _SAME_EPOCH = 0.011  # Logs round epochs to two decimals.
@@ -28,6 +29,16 @@ def locate(entry: Entry, run: Run) -> None:
         if any(found.exact and found.epoch_at(row.step or 0) for found in run.epoch_maps):
             row.step = None  # It falls outside the epoch in the name, so it is not a step of this log.
         settle(entry, position_in_log(entry, run) or Position(""), run)
+
+
+def position_by_habit(entry: Entry, run: Run, placed: list[Checkpoint]) -> Position | None:
+    """For a name with no number. `placed` holds the numbered checkpoints that have a position, the furthest last."""
+    if entry.row.clues.same_as:
+        return next((like(row, "a link to") for row in placed if row.path == entry.row.clues.same_as), None)
+    habits = entry.framework.habits.items()
+    return next(
+        (habit(run, placed) for name, habit in habits if re.search(f"(?:^|/)(?:{name})$", entry.row.path)), None
+    )
 
 
 def _dissent(claims: list[Position], run: Run) -> list[Position]:
@@ -60,14 +71,11 @@ def _step(entry: Entry, run: Run) -> int | None:
     naming, clues, save = entry.naming, entry.row.clues, entry.save
     if clues.step is not None:
         return clues.step
-    if entry.framework == "tao/mask_rcnn" and naming.bounds:
-        return _mask_rcnn_step(entry, run)
-    if naming.step is None and save and save.stated and save.step is not None:
-        return save.step
-    if naming.step is not None and naming.bounds and naming.scheme and naming.scheme.ends_epoch:
+    if naming.step is None:
+        stated = save.step if save and save.stated else None
+        return stated if (step := entry.framework.step_of(entry.row, naming, save, run)) is None else step
+    if naming.bounds and naming.scheme and naming.scheme.ends_epoch:
         return naming.step + _counts_from_zero(naming.step, naming.bounds[1], run)
-    if naming.step is None and clues.samples and entry.framework == "darknet" and (batch := _darknet_batch(run)):
-        return round(clues.samples / batch)
     return naming.step
 
 
@@ -77,40 +85,6 @@ def _counts_from_zero(step: int, epoch: int, run: Run) -> bool:
     if step in ends or step + 1 not in ends:
         return False
     return not any(step - 1 in one.step for one in run.series if one.split == "val" and one.step_unit == "step")
-
-
-def _darknet_batch(run: Run) -> float | None:
-    """A numbered file's header shows it best: the cfg is often edited to batch=1 for testing."""
-    for row in run.checkpoints:
-        if row.numbered and row.step and row.clues.samples:
-            return row.clues.samples / row.step
-    stated = run.fact("batch_size")
-    return stated.value if stated and stated.value > 1 else None
-
-
-def _mask_rcnn_step(entry: Entry, run: Run) -> int | None:
-    """It saves at each evaluation and names the file by whole epochs, so the last save of an epoch is what is left."""
-    length, epoch = run.steps_per_epoch, entry.naming.number or 0
-    if not length or (epoch + 1) * length > MAX_STEP:
-        return None
-    first, last = round(epoch * length), round((epoch + 1) * length) - 1
-    if evaluated := [one.step for one in run.series if one.split == "val" and one.step_unit == "step"]:
-        steps = np.r_[0, max(evaluated, key=len)]
-        if len(within := steps[(steps >= first) & (steps <= last)]):
-            return int(within.max())
-    interval, total, planned = map(run.fact, ("checkpoint_steps", "total_steps", "total_epochs"))
-    if not interval or interval.value < 1:
-        return entry.save.step if entry.save else None
-    end = total.value if total else planned.value * length if planned else -1
-    if end == first:
-        return first
-    every = int(interval.value)
-    step = int(end) if first < end <= last else last // every * every
-    # The newest file may not yet have been written over for the last time.
-    is_settled = step - every < first or any(
-        (read_name(base_name(one.path)).epoch or 0) > epoch for one in run.checkpoints
-    )
-    return step if step >= first and is_settled else None
 
 
 def _claims(entry: Entry, run: Run) -> Iterator[Position]:
@@ -133,7 +107,7 @@ def _claims(entry: Entry, run: Run) -> Iterator[Position]:
     yield from (claim for claim in derived if low <= (claim.epoch or 0) <= high + _SAME_EPOCH)
     if _saved_at_end(entry, run) and not any(low < (claim.epoch or 0) <= high for claim in derived):
         yield Position(f"{naming.basis}, taken as saved at the end of that epoch", high)
-    if entry.framework == "tao/mask_rcnn" and step == 0:
+    if step == 0 and naming.kind.startswith("during"):
         yield Position("the untrained model", 0)
 
 
@@ -154,7 +128,7 @@ def _saved_at_end(entry: Entry, run: Run) -> bool:
 
 def _what_is_lacking(entry: Entry) -> str:
     naming, number = entry.naming, entry.naming.number
-    if entry.framework in ("stable-baselines3", "ml-agents", "xgboost", "singa"):
+    if not entry.framework.has_epochs:
         return "this framework does not count epochs"
     if naming.kind.startswith("during") and naming.bounds:
         remedy = "set steps_per_epoch" if entry.row.step is not None else "nothing gives its step"

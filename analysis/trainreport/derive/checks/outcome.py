@@ -3,7 +3,7 @@
 from trainreport.derive.checkpoints import unsaved_best
 from trainreport.derive.checks.curve import Curve, finding_on, noise, place
 from trainreport.derive.checks.subject import Subject
-from trainreport.derive.status import pace_of
+from trainreport.derive.pace import pace_of
 from trainreport.tables.findings import Finding
 from trainreport.tables.numbers import duration
 from trainreport.tables.run import Run

@@ -6,12 +6,10 @@ import numpy as np
 
 from trainreport.config import Config
 from trainreport.derive.epochs import logged, names, scales, stated
+from trainreport.frameworks import framework_of
 from trainreport.tables.checkpoints import EpochMap
 from trainreport.tables.run import Run
-from trainreport.tables.scalars import LIVE, Floats, Series
-
-# Their logs number steps from 0, so the row of step 499 is written once 500 are done.
-_STEPS_FROM_ZERO = ("lightning", "detectron2", "xgboost")
+from trainreport.tables.scalars import Floats, Series, last_epoch
 
 
 def fill_epochs(run: Run, config: Config) -> None:
@@ -23,7 +21,7 @@ def fill_epochs(run: Run, config: Config) -> None:
     run.steps_per_epoch = next(map(float, lengths), None)
 
     logged_epochs = last_epoch(run.series)
-    for series in logged.lightning_table(run) if from_logs else []:
+    for series in logged.estimated_rows(run) if from_logs else []:
         series.epoch = np.full(len(series), np.nan)
     for series, first in scales.counted_by_epoch(run, logged_epochs):
         _fill(series, series.step + 1.0 - first)
@@ -32,7 +30,7 @@ def fill_epochs(run: Run, config: Config) -> None:
     if usable and unfilled:
         references = [series for _, series in from_logs] or scales.longest(run, usable[0], logged_epochs)
         for series in unfilled:
-            if any(scales.same_scale(series, reference, run.framework) for reference in references):
+            if any(scales.same_scale(series, reference) for reference in references):
                 _fill_from(series, usable)
     _fill_from_samples(run)
 
@@ -57,13 +55,7 @@ def _maps(run: Run, config: Config, from_logs: list[EpochMap], has_counter: bool
 
 def log_lag(run: Run) -> int:
     """How many more steps are done than a row of the log says."""
-    return run.epoch_maps[0].lag if run.epoch_maps else int(run.framework in _STEPS_FROM_ZERO)
-
-
-def last_epoch(series: list[Series]) -> float | None:
-    """The most epochs that any live row has completed."""
-    ends = [np.fmax.reduce(one.epoch, where=one.state == LIVE, initial=0) for one in series]
-    return float(max(ends, default=0)) or None
+    return run.epoch_maps[0].lag if run.epoch_maps else int(framework_of(run.framework).first_step == 0)
 
 
 def last_step(run: Run) -> int | None:

@@ -1,9 +1,6 @@
-"""Steps per epoch from the size of the dataset, as TAO works it out."""
+"""Steps per epoch from the size of the dataset."""
 
 from dataclasses import dataclass
-
-# These two drop the batches that do not fill every GPU. The other families round up.
-_ROUNDING_DOWN = ("tao/classification", "tao/multitask")
 
 
 @dataclass(frozen=True)
@@ -17,7 +14,7 @@ class Dataset:
     batch_size: int  # Per GPU.
     val_split: float = 0  # Percent.
     gpus: int = 1
-    framework: str | None = None
+    rounds_down: bool = False  # The batches that do not fill every GPU are dropped.
 
     @property
     def training_images(self) -> int:
@@ -30,7 +27,7 @@ class Dataset:
 
     @property
     def steps_per_epoch(self) -> int:
-        return max(self.batches // self.gpus, 1) if self.framework in _ROUNDING_DOWN else -(-self.batches // self.gpus)
+        return max(self.batches // self.gpus, 1) if self.rounds_down else -(-self.batches // self.gpus)
 
     def arithmetic(self) -> list[str]:
         """The working, a line for each stage."""
@@ -40,5 +37,5 @@ class Dataset:
             lines.append(f"{self.images} images - {held_out} = {training} training images")
         batches = f"ceil({training} training images / batch {self.batch_size})"
         if self.gpus > 1:
-            batches = f"{'floor' if self.framework in _ROUNDING_DOWN else 'ceil'}({batches} / {self.gpus} GPUs)"
+            batches = f"{'floor' if self.rounds_down else 'ceil'}({batches} / {self.gpus} GPUs)"
         return [*lines, f"{batches} = {self.steps_per_epoch} steps per epoch"]

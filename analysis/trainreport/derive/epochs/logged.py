@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from trainreport.derive.epochs.names import from_names
+from trainreport.frameworks import framework_of
+from trainreport.parsing.first_epoch import first_epoch
 from trainreport.tables.checkpoints import EpochMap, short_name
 from trainreport.tables.names import role_of, words
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Floats, Ints, Series
 
-_KERAS_TWINS = ("epoch_loss", "evaluation_loss_vs_iterations")
 _SAMPLE = 2000  # Pairs enough to test a fit.
 _MAX_DOUBT = 0.1  # How widely steps per epoch may range, as a share, and still serve for an axis.
 
@@ -26,17 +27,17 @@ def _is_epoch_counter(series: Series) -> bool:
 def counters_of(run: Run) -> list[Series]:
     """The series of the epoch in progress at each step, longest first."""
     counters = [one.live() for one in run.series if _is_epoch_counter(one)]
-    if not counters and (rows := [one.live() for one in lightning_table(run)]):
+    if not counters and (rows := [one.live() for one in estimated_rows(run)]):
         whole = Series.joined(rows)
         steps, first = np.unique(whole.step[whole.epoch > 0], return_index=True)
         counters = [Series.of("epoch", whole.source, steps, np.ceil(whole.epoch[whole.epoch > 0][first]) - 1)]
     return sorted(filter(len, counters), key=len, reverse=True)
 
 
-def lightning_table(run: Run) -> list[Series]:
-    """The series of a metrics.csv. It logs only the epoch in progress, so their fractions are its reader's estimate."""
+def estimated_rows(run: Run) -> list[Series]:
+    """The series of a table that gives only the epoch in progress, so that their fractions are its reader's guess."""
     stepped = (one for one in run.series if one.step_unit == "step" and one.source.endswith(".csv"))
-    return list(stepped) if run.framework == "lightning" else []
+    return list(stepped) if framework_of(run.framework).logs_epoch == "in progress" else []
 
 
 def logged_maps(run: Run, counters: list[Series]) -> Iterator[tuple[EpochMap, Series]]:
@@ -45,9 +46,13 @@ def logged_maps(run: Run, counters: list[Series]) -> Iterator[tuple[EpochMap, Se
         basis = f"the {counter.tag} logged at each step in {short_name(counter.source)}"
         if found := _fit(counter.step, counter.value, run, basis, completed=False):
             yield found, counter
-    if run.framework == "lightning":
-        return  # Its console counts batches, which are not the steps of its checkpoints.
-    yield from _keras_validations(run)
+    framework = framework_of(run.framework)
+    if framework.logs_epoch == "in progress":
+        return  # The progress bar of such a trainer counts batches, which are not the steps of its checkpoints.
+    if twins := framework.epochs_at_steps(run):
+        by_step, epochs = twins
+        if found := _fit(by_step.step, epochs, run, f"the validations in {short_name(by_step.source)}", completed=True):
+            yield found, by_step
     carriers = [one for one in run.series if one.step_unit == "step" and len(one) and not np.isnan(one.epoch[-1])]
     for series in {one.source: one for one in sorted(carriers, key=len)}.values():
         live = series.live()
@@ -56,25 +61,13 @@ def logged_maps(run: Run, counters: list[Series]) -> Iterator[tuple[EpochMap, Se
             yield found, live
 
 
-def _keras_validations(run: Run) -> Iterator[tuple[EpochMap, Series]]:
-    """Keras logs each validation twice: by epoch, and by optimizer step."""
-    by_tag = {one.tag: one.live() for one in run.series if one.split == "val" and one.tag.endswith(_KERAS_TWINS)}
-    by_epoch, by_step = map(by_tag.get, _KERAS_TWINS)
-    if by_epoch and by_step and len(by_epoch) == len(by_step):
-        found = _fit(
-            by_step.step, by_epoch.epoch, run, f"the validations in {short_name(by_step.source)}", completed=True
-        )
-        if found:
-            yield found, by_step
-
-
 def _fit(steps: Ints, epochs: Floats, run: Run, basis: str, completed: bool) -> EpochMap | None:
     usable = np.isfinite(epochs) & (epochs >= 0) & (epochs < 1e9) & (steps >= 0)
     if not usable.all():
         steps, epochs = steps[usable], epochs[usable]
     if not len(steps):
         return None
-    if completed or run.framework == "huggingface" or (epochs % 1).any():
+    if completed or framework_of(run.framework).logs_epoch == "completed" or (epochs % 1).any():
         return _snapped(from_pairs(steps, epochs, basis), run)
     return _from_counter(steps, epochs.astype(np.int64), run, basis)
 
@@ -130,8 +123,9 @@ def _from_counter(steps: Ints, epochs: Ints, run: Run, basis: str) -> EpochMap |
     trained = ~np.isin(steps, np.concatenate(tested)) if tested else np.ones(len(steps), bool)
     if trained.any():
         steps, epochs = steps[trained], epochs[trained]
-    from_one = run.framework in ("mmengine", "mmcv") or (run.framework != "lightning" and epochs.min() == 1)
-    lag = int(run.framework == "lightning" or steps.min() == 0 or (not from_one and _ends_in_nines(steps)))
+    framework = framework_of(run.framework)
+    from_one = first_epoch(framework.first_epoch, _lowest(epochs)).value == 1
+    lag = int(framework.first_step == 0 or steps.min() == 0 or (not from_one and _ends_in_nines(steps)))
     done, index = steps + lag, epochs - int(from_one)
     if index.min() < 0:
         return None
@@ -139,6 +133,11 @@ def _from_counter(steps: Ints, epochs: Ints, run: Run, basis: str) -> EpochMap |
         if lengths := _possible_lengths(done[rows], index[rows]):
             return _narrowed(lengths, done[rows] - lag, index[rows], run, EpochMap(basis, lag=lag))
     return _irregular(done, index, EpochMap(basis, lag=lag, exact=False))
+
+
+def _lowest(epochs: Ints) -> int:
+    """The number of the first epoch. A resumed log does not show it, and a loop's own variable mostly starts at 0."""
+    return int(epochs.min() == 1)
 
 
 def _ends_in_nines(steps: Ints) -> bool:

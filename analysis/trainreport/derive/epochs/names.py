@@ -3,7 +3,8 @@
 import math
 import posixpath
 
-from trainreport.discovery.weight_names import Naming, read_name
+from trainreport.frameworks.base.naming import read_name
+from trainreport.frameworks.base.schemes import Naming
 from trainreport.tables.checkpoints import EpochMap
 from trainreport.tables.run import Run
 

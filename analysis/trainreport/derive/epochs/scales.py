@@ -1,10 +1,9 @@
 """What a series' steps count. One run may log some tags by optimizer step, some by epoch, some by validation batch."""
 
-import re
-
 import numpy as np
 
 from trainreport.derive.epochs.names import namings_of
+from trainreport.parsing.first_epoch import first_epoch
 from trainreport.tables.checkpoints import EpochMap
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Series
@@ -12,10 +11,8 @@ from trainreport.tables.scalars import Series
 _SAMPLE = 32
 
 
-def same_scale(series: Series, reference: Series, framework: str | None) -> bool:
+def same_scale(series: Series, reference: Series) -> bool:
     """Whether two series count the same steps: they end at about the same one, or pass the same ones together."""
-    if framework == "lightning" and series.split in ("val", "test") and re.search(r"_step(?:/|$)", series.tag):
-        return False  # These count validation batches.
     if not len(series) or not len(reference):
         return False
     if series.source == reference.source and series.source.endswith(".csv"):
@@ -74,8 +71,8 @@ def counted_by_epoch(run: Run, logged_epochs: float | None) -> list[tuple[Series
     lengths = range(highest, max(longest_run, highest + 1) + 1)
     found = [(series, int(live.step[0])) for series, live in counted if len(live) == known or len(live) in lengths]
     # A validation before training also starts at 0, and only a training curve or a checkpoint can rule that out.
-    from_zero = 0 in numbers or any(first == 0 and series.split in (None, "train") for series, first in found)
-    return [(series, first) for series, first in found if first == 1 or from_zero]
+    lowest = min([1, *numbers, *(first for series, first in found if not series.held_out)])
+    return [(series, first) for series, first in found if first >= first_epoch(None, lowest).value]
 
 
 def _consecutive(series: Series) -> Series | None:

@@ -10,6 +10,7 @@ from trainreport.config.checkpoints import CheckpointSettings
 from trainreport.derive.epochs.formula import Dataset
 from trainreport.derive.epochs.logged import from_pairs
 from trainreport.derive.epochs.names import namings_of
+from trainreport.frameworks import framework_of
 from trainreport.tables.checkpoints import EpochMap, short_name
 from trainreport.tables.run import Run
 
@@ -34,8 +35,8 @@ def from_metadata(run: Run) -> EpochMap | None:
 
 
 def from_log(run: Run) -> EpochMap | None:
-    # Lightning's progress bar counts batches, and in some versions the validation batches too.
-    fact = run.fact("steps_per_epoch") if run.framework != "lightning" else None
+    # Such a trainer's progress bar counts batches, and in some versions the validation batches too.
+    fact = run.fact("steps_per_epoch") if framework_of(run.framework).logs_epoch != "in progress" else None
     return (
         EpochMap(f"the length of an epoch in {short_name(fact.source)}", fact.value)
         if fact and fact.value > 0
@@ -44,16 +45,17 @@ def from_log(run: Run) -> EpochMap | None:
 
 
 def from_formula(run: Run) -> EpochMap | None:
-    """Only for TAO, whose rounding is known. No spec gives the number of GPUs, but the checkpoints may show it."""
-    dataset = dataset_of(run, CheckpointSettings()) if (run.framework or "").startswith("tao") else None
+    """Only where the rounding is declared. No spec gives the number of GPUs, but the checkpoints may show it."""
+    division = framework_of(run.framework).batches_over_gpus
+    dataset = dataset_of(run, CheckpointSettings()) if division else None
     if not dataset:
         return None
     basis = "the dataset formula"
-    if not run.fact("gpus") and run.framework != "tao/mask_rcnn":  # Its user has already divided by them.
+    if not run.fact("gpus") and division != "undivided":
         options = (replace(dataset, gpus=gpus) for gpus in range(1, _MAX_GPUS + 1))
         dataset = next((one for one in options if _fits_names(one.steps_per_epoch, run)), None)
         if not dataset:
-            return None  # TAO saves at whole epochs, so the spec is not that of these checkpoints.
+            return None  # It saves at whole epochs, so the spec is not that of these checkpoints.
         basis += ", assuming one GPU" if dataset.gpus == 1 else ""
     return EpochMap(f"{basis}: {dataset.arithmetic()[-1]}", dataset.steps_per_epoch)
 
@@ -91,7 +93,8 @@ def dataset_of(run: Run, config: CheckpointSettings) -> Dataset | None:
     if not images or not batch_size:
         return None
     gpus = config.gpus or stated("gpus") or 1
-    return Dataset(images, batch_size, split, 1 if run.framework == "tao/mask_rcnn" else gpus, run.framework)
+    division = framework_of(run.framework).batches_over_gpus
+    return Dataset(images, batch_size, split, 1 if division == "undivided" else gpus, division == "floor")
 
 
 def from_spacing(run: Run) -> EpochMap | None:

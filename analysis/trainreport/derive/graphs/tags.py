@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from trainreport.tables.names import SPLIT_WORDS, words
+from trainreport.tables.names import words
+from trainreport.tables.vocabulary import SPLIT_WORDS
 
 OUTPUT = "output"  # Stands for the parameter where a tag is about the layer's activations.
 WEIGHTS = "weights"  # Likewise where it is about all of the layer's parameters.

@@ -1,13 +1,13 @@
 """A folder's checkpoint files as one row for each checkpoint, with what its name and metadata say."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
 from trainreport.config import Config
 from trainreport.discovery.files import File, Source
-from trainreport.discovery.weight_names import read_name
 from trainreport.discovery.weights import (
     POINTERS,
     WEIGHT_EXTENSIONS,
@@ -16,8 +16,9 @@ from trainreport.discovery.weights import (
     own_files,
     stem_of,
 )
+from trainreport.frameworks import frameworks
+from trainreport.frameworks.base.naming import read_name
 from trainreport.readers.checkpoints import metadata
-from trainreport.readers.checkpoints.writers import writer_of
 from trainreport.readers.settings.documents import Unreadable
 from trainreport.tables.checkpoints import Checkpoint, Clues
 from trainreport.tables.findings import Problem
@@ -30,7 +31,7 @@ _T = TypeVar("_T")
 def read(source: Source, config: Config) -> list[Log]:
     folder, listed = own_files(source, config)
     files = {file.path.removeprefix(folder + "/" if folder else ""): file for file in listed}
-    writer = writer_of(files)
+    writer = _writer_of(files)
     log = Log(reader=READER, medium="other", framework=writer)
     times = _tried(metadata.save_times, files["checkpoint"], log) if "checkpoint" in files else None
     lone_files = {}
@@ -59,6 +60,17 @@ def read(source: Source, config: Config) -> list[Log]:
             lone_files[path] = files[name]
     _follow_links(log.checkpoints, lone_files)
     return [log] if log.checkpoints or log.notes else []
+
+
+def _writer_of(files: dict[str, File]) -> str | None:
+    """The framework, by the company that a folder's checkpoint files keep."""
+    listing = "\n".join(files)
+
+    def shows(pattern: str) -> bool:
+        within_a_line = pattern.replace("[^", r"[^\n")
+        return bool(re.search(f"^(?:{within_a_line})$", listing, re.MULTILINE))
+
+    return next((one.name for one in frameworks() for signs in one.checkpoint_signs if all(map(shows, signs))), None)
 
 
 def _grouped(files: dict[str, File]) -> dict[str, list[File]]:

@@ -6,18 +6,15 @@ import numpy as np
 
 from trainreport.discovery.files import File
 from trainreport.parsing.curve import Curve
-from trainreport.readers.console import completion as completion
-from trainreport.readers.console import parts as parts
 from trainreport.readers.console import sniff
 from trainreport.readers.console.dumps import read_dumps
 from trainreport.readers.console.general import Reading, labels, read_shapes
 from trainreport.readers.console.general.shapes import MAX_FORMS
 from trainreport.readers.console.naming import told_apart
-from trainreport.readers.console.roles import settle_roles as settle_roles
 from trainreport.readers.console.scan import Scan
 from trainreport.readers.console.trainings import logs_of
-from trainreport.tables.findings import Ending as Ending
 from trainreport.tables.findings import Problem
+from trainreport.tables.names import is_split_word
 from trainreport.tables.run import Fact, Log, Rows
 
 _LONG_TEXT_ROWS = 200
@@ -29,15 +26,16 @@ _NOTHING_FOUND = (
 
 def read_console(file: File, patterns: list[str]) -> list[Log]:
     scan = Scan.of(file, patterns)
-    from_zero = any(dialect.epochs_from_zero for dialect in scan.dialects)
+    first_epoch = next((dialect.first_epoch for dialect in scan.dialects if dialect.first_epoch is not None), None)
     with np.errstate(all="ignore"):  # Logs hold NaN and Inf, and numbers of any size.
-        reading = read_shapes(scan.patterns.shapes() + scan.general.shapes(), file.path, from_zero)
+        reading = read_shapes(scan.patterns.shapes() + scan.general.shapes(), file.path, first_epoch)
     curves = _curves(scan, reading)
     whole = _whole_log(scan)
     if not curves:
         return _without_curves(scan, whole)
     if set(curves) & set(reading.curves):
         whole.notes += reading.notes
+        whole.decisions += reading.decisions
         whole.facts += [Fact(name, value, file.path, scan.line_of(row)) for name, value, row in reading.facts]
     hparams, facts = read_dumps(scan.first_block, min(int(curve.rows[0]) for curve in curves), file.path)
     whole.hparams = whole.hparams or hparams
@@ -67,7 +65,7 @@ def _is_telling(curve: Curve) -> bool:
     tag = curve.series.tag
     if len(curve.rows) > 2:
         return curve.series.step_unit != "line" or labels.is_quality(tag)
-    return labels.role_of(tag) == "loss" and not labels.is_split_word(tag)
+    return labels.role_of(tag) == "loss" and not is_split_word(tag)
 
 
 def _whole_log(scan: Scan) -> Log:

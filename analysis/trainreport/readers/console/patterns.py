@@ -7,9 +7,9 @@ import numpy as np
 
 from trainreport.config.text import RESERVED_GROUPS
 from trainreport.parsing.block import Block
-from trainreport.readers.console.general import labels
 from trainreport.readers.console.general.forms import Form, Metric
 from trainreport.readers.console.general.shapes import Shape, to_float
+from trainreport.tables.names import split_in
 
 
 class PatternReader:
@@ -41,7 +41,7 @@ class PatternReader:
 
     def _record(self, match: re.Match[str], block: Block) -> None:
         groups = {name: text for name, text in match.groupdict().items() if text}
-        split = labels.split_in(groups.pop("split", ""))
+        split = split_in(groups.pop("split", ""))
         if name := groups.pop("name", "").strip():
             groups[name] = groups.pop("value", "")
         numbers = {}
@@ -52,7 +52,7 @@ class PatternReader:
                 self.unreadable.setdefault(name, (block.line_at(match.start()), text[:40]))
                 numbers.pop(name, None)
         slots = {name: numbers.pop(name) for name in ("epoch", "epochs", "step", "steps") if name in numbers}
-        metrics = tuple(Metric(tag, labels.split_in(tag) or split) for tag in numbers)
+        metrics = tuple(Metric(tag, split_in(tag) or split) for tag in numbers)
         outer, inner = (name if name in slots else "" for name in ("epoch", "step"))
         form = Form(tuple(slots), metrics, "", split, outer, inner, bar="", wanted=True)
         row = block.first_row + block.row_at(match.start())

@@ -26,7 +26,7 @@ class Scan:
         self.general = Collector()
         self.saves = SaveScanner(file.path)
         self.endings = EndingScanner(file.path)
-        self.first_block = self._last_block = Block("")
+        self.first_block = Block("")
         self._redrawn: list[Ints] = [np.zeros(0, np.int64)]
 
     @classmethod
@@ -41,11 +41,6 @@ class Scan:
 
     def line_of(self, row: int) -> int:
         return row + 1 - int(np.searchsorted(self._redrawn[0], row))
-
-    def row_text(self, row: int) -> str:
-        near = [self._last_block] if row >= self._last_block.first_row else lines.blocks(self.file, [])
-        block = next((block for block in near if row < block.first_row + block.rows), None)
-        return block.row_text(row - block.first_row) if block else ""
 
     def _run(self, chosen: list[type[Dialect]]) -> list[type[Dialect]] | None:
         length = 0
@@ -71,7 +66,7 @@ class Scan:
         self.general.feed(block)
         self.endings.feed(block)
         self._redrawn.append(block.first_row + np.flatnonzero(block.redrawn))
-        self.first_block, self._last_block = self.first_block if block.first_row else block, block
+        self.first_block = self.first_block if block.first_row else block
 
     def _is_promising(self) -> bool:
         return sniff.has_log_name(self.file.name) or self.patterns.has_matched() or self.general.has_metrics()

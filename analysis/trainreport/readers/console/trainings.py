@@ -1,49 +1,65 @@
 """One log for each training in a console log."""
 
 from itertools import pairwise
-from math import inf, isfinite
 
 from trainreport.parsing.curve import Curve
-from trainreport.readers.console import completion, parts
+from trainreport.parsing.trainings import cut, main_curve, mark_closing, training_starts
+from trainreport.readers import lines
+from trainreport.readers.console.endings import NO_END, EndingScanner
 from trainreport.readers.console.general import Reading
-from trainreport.readers.console.roles import settle_roles
 from trainreport.readers.console.scan import Scan
 from trainreport.tables.findings import Ending
 from trainreport.tables.run import Fact, Log
 
 
 def logs_of(scan: Scan, whole: Log, curves: list[Curve], reading: Reading) -> list[Log]:
-    starts = parts.part_starts(curves, reading.fold_starts)
-    spans = pairwise([0, *starts, inf])
-    logs = [_part(scan, whole, part, *span) for part, span in zip(parts.cut(curves, starts), spans, strict=True)]
-    for number, log in enumerate(logs if starts else [], 1):
+    """`whole` holds all but the curves."""
+    answers = training_starts(curves, reading.fold_starts)
+    starts = [answer.value for answer in answers]
+    parts, spans = cut(curves, starts), list(pairwise([0, *starts, NO_END]))
+    logs = [_part(scan, whole, part, *span) for part, span in zip(parts, spans, strict=True)]
+    for log, found in zip(logs, _endings(scan, parts, spans), strict=True):
+        log.endings = found or log.endings
+    for number, (log, answer) in enumerate(zip(logs, answers[:1] + answers, strict=False), 1):
         log.part = number
+        log.decisions.append(answer.decision("restart", scan.file.path))
     return logs
 
 
-def _part(scan: Scan, whole: Log, curves: list[Curve], start: float, end: float) -> Log:
-    main = parts.main_curve(curves)
-    last_line = scan.line_of(int(main.rows[-1]))
-    lines = (scan.line_of(int(start)) if start else 0), (scan.line_of(int(end)) if isfinite(end) else inf)
+def _part(scan: Scan, whole: Log, curves: list[Curve], start: int, end: int) -> Log:
+    mark_closing(curves)
+    own_lines = range(scan.line_of(start) if start else 0, scan.line_of(end))
     log = Log(reader=whole.reader, medium="console", framework=whole.framework)
-    for rows in ("hparams", "notes", "graphs", *(() if start else ("series", "texts", "norms", "problems"))):
+    for rows in (
+        "hparams",
+        "notes",
+        "decisions",
+        "graphs",
+        *(() if start else ("series", "texts", "norms", "problems")),
+    ):
         setattr(log, rows, list(getattr(whole, rows)))
-    if not any(dialect.exclusive and dialect.has_points() for dialect in scan.dialects):
-        log.notes += settle_roles(curves)
+    log.splits_declared = any(dialect.exclusive and dialect.has_points() for dialect in scan.dialects)
     log.series += [curve.series for curve in curves]
-    log.facts = _in_force(whole.facts, last_line, lines[1])
-    log.saves = [save for save in whole.saves if lines[0] <= (save.line or 0) < lines[1]]
-    log.saves = log.saves or scan.saves.saves(curves, start, end)
-    log.endings = [ending for ending in whole.endings if lines[0] <= (ending.line or 0) < lines[1]]
-    early = completion.has_just_begun(curves, main, log.facts)
-    if not isfinite(end):
-        # A log whose only points are held out did its training before them.
-        first_line = 0 if main.series.split in ("val", "test") and not start else scan.line_of(int(main.rows[0]))
-        log.endings = scan.endings.endings(last_line, None if early else first_line) or log.endings
-    if not log.endings and (row := completion.closing_row(curves, main, log.facts, early)) is not None:
-        text = "" if isfinite(end) else scan.row_text(row).strip()[:1000]
-        log.endings.append(Ending("finished", scan.file.path, scan.line_of(row), text))
+    log.facts = _in_force(whole.facts, scan.line_of(int(main_curve(curves).rows[-1])), own_lines.stop)
+    log.saves = [save for save in whole.saves if (save.line or 0) in own_lines] or scan.saves.saves(curves, start, end)
+    log.endings = [ending for ending in whole.endings if (ending.line or 0) in own_lines]
     return log
+
+
+def _endings(scan: Scan, parts: list[list[Curve]], spans: list[tuple[int, int]]) -> list[list[Ending]]:
+    """The scan kept only the end of the file, so the ends of earlier trainings take a second pass."""
+    found, scanner, blocks = [], EndingScanner(scan.file.path), lines.blocks(scan.file, [])
+    read_to = 0
+    for curves, (start, end) in zip(parts, spans, strict=True):
+        while end != NO_END and read_to < end and (block := next(blocks, None)):
+            scanner.feed(block)
+            read_to = block.first_row + block.rows
+        main = main_curve(curves)
+        # A log whose only points are held out did its training before them.
+        first = 0 if main.series.held_out and not start else scan.line_of(int(main.rows[0]))
+        last = scan.line_of(int(main.rows[-1]))
+        found.append((scan.endings if end == NO_END else scanner).endings(last, first, scan.line_of(end)))
+    return found
 
 
 def _in_force(facts: list[Fact], last_line: int, end_line: float) -> list[Fact]:

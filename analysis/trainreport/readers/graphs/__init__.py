@@ -5,8 +5,8 @@ import re
 
 from trainreport.config import Config
 from trainreport.discovery.files import File, Source, is_remote
+from trainreport.frameworks.singa.graphs import Dump, parse_dump
 from trainreport.limits import MAX_DOCUMENT_BYTES
-from trainreport.readers.graphs.singa import Dump, parse_dump
 from trainreport.tables.findings import Problem
 from trainreport.tables.graphs import BACKWARD, FORWARD, Norm
 from trainreport.tables.names import natural_key

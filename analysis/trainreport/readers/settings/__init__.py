@@ -47,7 +47,7 @@ def _read_spec(file: File) -> list[Log]:
         return []
     try:
         text = read_text(file)
-        if not meanings.SPEC_SIGN.search(text):
+        if not meanings.may_be_spec(text):
             return []
         settings = parse_prototext(text)
     except Unreadable:

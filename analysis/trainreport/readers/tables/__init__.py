@@ -8,7 +8,7 @@ from trainreport.parsing.block import Block
 from trainreport.parsing.columns import names_suggest_data
 from trainreport.readers import lines
 from trainreport.readers.console.endings import EndingScanner
-from trainreport.readers.tables import documents, tao_status
+from trainreport.readers.tables import documents, records
 from trainreport.readers.tables.curves import logs_of
 from trainreport.readers.tables.delimited import Delimited
 from trainreport.readers.tables.json_lines import JsonLines
@@ -27,9 +27,8 @@ def read(file: File) -> list[Log] | None:
         return None
     problems: list[Problem] = []
     sample, blocks = _sample(file, head), lines.blocks(file, problems)
-    if tao_status.matches(sample):
-        # UNet keeps a copy of the latest record in monitor.json.
-        logs = [] if file.name == "monitor.json" else [tao_status.read(blocks, file.path)]
+    if (declared := records.read(sample, blocks, file.path)) is not None:
+        logs = declared
     elif parser := JsonLines.detect(sample, file.name):
         logs = _parse(parser, blocks, file.path)
     elif (documented := documents.read(file, head)) is not None:

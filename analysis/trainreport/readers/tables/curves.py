@@ -7,31 +7,30 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from trainreport.frameworks import HOME_MADE, frameworks
+from trainreport.frameworks.base.framework import Framework
 from trainreport.parsing.axis import SPLITS, Axis
 from trainreport.parsing.columns import kind_of
 from trainreport.parsing.curve import Curve
+from trainreport.parsing.detection import mark_unmeasured
+from trainreport.parsing.first_epoch import first_epoch
 from trainreport.parsing.table import Column, Table
-from trainreport.readers.console.parts import cut, part_starts
-from trainreport.readers.console.roles import settle_roles
-from trainreport.readers.detection import mark_unmeasured
+from trainreport.parsing.trainings import cut, mark_closing, training_starts
 from trainreport.readers.tables import shapes
-from trainreport.readers.tables.writers import Writer, writer_of
 from trainreport.tables.findings import Problem
 from trainreport.tables.media import flat_hparams
-from trainreport.tables.names import metric_key, role_of, split_and_metric
+from trainreport.tables.names import role_of, split_and_metric
 from trainreport.tables.run import Fact, Log
 from trainreport.tables.scalars import PLACEHOLDER, Floats, Ints, Series
-
-_MOST_RERUNS = 30  # A counter that returns more often than this is one that starts again each epoch.
 
 
 def logs_of(table: Table, source: str, kind: str) -> list[Log]:
     """A log for each training in a table; none if it is some other table. `kind` names the format."""
     logs = []
     for labels, rows in shapes.trainings(shapes.widened(table, source)) if table.columns else []:
-        writer = writer_of(rows, source)
-        if writer.is_unmistakable or shapes.is_training_log(rows, source):
-            for log in _reruns(writer, kind):
+        framework = next((one for one in frameworks() if one.wrote_table(rows, source)), HOME_MADE)
+        if (framework.name and not framework.common_columns) or shapes.is_training_log(rows, source):
+            for log in _reruns(rows, source, framework, kind):
                 log.hparams += flat_hparams(labels, source)
                 logs.append(log)
     for number, log in enumerate(logs, 1):
@@ -41,56 +40,72 @@ def logs_of(table: Table, source: str, kind: str) -> list[Log]:
     return logs
 
 
-def _reruns(writer: Writer, kind: str) -> list[Log]:
+def _reruns(table: Table, source: str, framework: Framework, kind: str) -> list[Log]:
     """One log, or several where trainings were appended to one file."""
-    log, curves = _read(writer, kind)
+    log, curves = _read(table, source, framework, kind)
     if not log.series:
         return []
-    starts = part_starts(curves, [])
+    answers = training_starts(curves, [])
+    starts = [answer.value for answer in answers]
     # In a table sorted by tag, the rows of one training do not stand together.
-    if not 0 < len(starts) < _MOST_RERUNS or any(2 * len(part) <= len(curves) for part in cut(curves, starts)):
+    if not starts or all(2 * len(part) <= len(curves) for part in cut(curves, starts)):
         return [log]
-    tables = (writer.table.take(np.arange(*bounds)) for bounds in pairwise([0, *starts, writer.table.size]))
-    return [_read(type(writer)(table, writer.source), kind)[0] for table in tables]
+    parts = (table.take(np.arange(*bounds)) for bounds in pairwise([0, *starts, table.size]))
+    logs = [_read(part, source, framework, kind)[0] for part in parts]
+    for log, answer in zip(logs, answers[:1] + answers, strict=True):
+        log.decisions.append(answer.decision("restart", source))
+    return logs
 
 
-def _read(writer: Writer, kind: str) -> tuple[Log, list[Curve]]:
-    table, axis = writer.table, Axis.of(writer.table)
-    writer.correct(axis)
-    first_epoch = _first_epoch(table, axis) if writer.first_epoch is None else writer.first_epoch
-    axis.count_epochs(first_epoch, writer.first_step)
+def _read(table: Table, source: str, framework: Framework, kind: str) -> tuple[Log, list[Curve]]:
+    axis = Axis.of(table)
+    framework.correct_axis(table, axis)
+    first = first_epoch(framework.first_epoch, _lowest_trained_epoch(table, axis))
+    axis.count_epochs(first.value, framework.first_step)
     curves = [
         curve
         for tag, column in table.columns.items()
-        if kind_of(tag) in ("value", "clock") and tag not in axis.clocks and tag not in writer.left_out
-        for curve in _curves(tag, column, axis, writer.source)
+        if kind_of(tag) in ("value", "clock") and tag not in axis.clocks and tag not in framework.other_columns
+        for curve in _curves(tag, column, axis, source)
     ]
-    log = Log(reader=f"{writer.name} {kind}".strip(), medium="table", framework=writer.framework, notes=axis.notes)
-    log.series = [curve.series for curve in curves]
-    _name_splits(log.series, writer)
-    log.notes += settle_roles(curves)
+    reader = f"{framework.title} {kind}".strip()
+    log = Log(reader=reader, medium="table", framework=framework.name or None, notes=axis.notes)
+    log.series, log.hparams = [curve.series for curve in curves], flat_hparams(table.settings, source)
     if np.isnan(axis.step).all() and np.isnan(axis.epoch).all():
         _number_rows(log, table.size)
     elif any(series.step_unit == "line" for series in log.series):
         log.notes.append("Rows with no step of their own are numbered in order.")
+    if not np.isnan(axis.epoch).all():
+        log.decisions.append(first.decision("first epoch", source))
     if table.text_columns:
         log.notes.append(f"Columns that hold no numbers are left out: {', '.join(table.text_columns[:10])}.")
+    if curves:
+        mark_closing(curves)
     for series in log.series:
         mark_unmeasured(series)
         _mark_skipped_validations(series)
-    if axis.steps_per_epoch:
-        log.facts.append(Fact("steps_per_epoch", axis.steps_per_epoch, writer.source))
-    writer.finish(log)
+    log.facts += _facts(table, axis, source)
+    framework.finish_table(table, source, log)
     return log, curves
 
 
-def _first_epoch(table: Table, axis: Axis) -> int:
-    """0 if epoch 0 is one of training. An epoch 0 with no training loss is the evaluation before the first."""
-    zero = axis.epoch == 0
+def _facts(table: Table, axis: Axis, source: str) -> Iterator[Fact]:
+    """The length of an epoch, and the planned length where a column repeats it in every row."""
+    if axis.steps_per_epoch:
+        yield Fact("steps_per_epoch", axis.steps_per_epoch, source)
+    for name in table.named("ignored"):
+        plan, values = re.fullmatch(r"(?i)(?:max|total)[_ ](epoch|step|iter)s?", name), table.columns[name].values
+        if plan and 0 < values[0] == values[-1] < 1e15:
+            yield Fact("total_epochs" if plan[1].lower() == "epoch" else "total_steps", float(values[0]), source)
+
+
+def _lowest_trained_epoch(table: Table, axis: Axis) -> float:
+    """The lowest with a training loss, or the lowest of all in a table that has no such column."""
     losses = [name for name in table.named("value") if role_of(name) == "loss"]
-    trained = [table.columns[name] for name in losses if split_and_metric(name)[0] in (None, "train")]
-    training = zero & (axis.split <= SPLITS.index("train"))
-    return 0 if (any(training[column.rows].any() for column in trained) if trained else zero.any()) else 1
+    trained = [table.columns[name].rows for name in losses if split_and_metric(name)[0] in (None, "train")]
+    rows = np.concatenate(trained) if trained else np.arange(table.size)
+    rows = rows[axis.split[rows] <= SPLITS.index("train")] if trained else rows
+    return 0 if (axis.epoch[rows] == 0).any() else 1
 
 
 def _curves(tag: str, column: Column, axis: Axis, source: str) -> Iterator[Curve]:
@@ -135,27 +150,9 @@ def _spread(done: Floats) -> Floats:
     return done - 1 + (np.arange(1, len(done) + 1) - np.repeat(starts, counts)) / np.repeat(lengths, counts)
 
 
-def _name_splits(all_series: list[Series], writer: Writer) -> None:
-    for series in all_series:
-        named, series.metric = split_and_metric(series.tag)
-        if re.match(writer.validation, series.tag):
-            named, series.metric = "val", series.metric.removeprefix("metrics/")
-        series.split = named or series.split
-    # A plain name is training, unless the table spells out "train" elsewhere: then `accuracy` could be either.
-    spelt_out = any(split_and_metric(series.tag)[0] == "train" for series in all_series)
-    held_out = {metric_key(series.metric) for series in all_series if series.split in ("val", "test")}
-    all_plain = not any(series.split for series in all_series) and any(
-        role_of(one.metric) == "loss" for one in all_series
-    )
-    for series in all_series:
-        unsure = role_of(series.metric) in ("score", "error") and not (writer.framework or all_plain)
-        if metric_key(series.metric) in held_out or not (unsure or (spelt_out and role_of(series.metric) == "loss")):
-            series.split = series.split or "train"
-
-
 def _number_rows(log: Log, rows: int) -> None:
     """With no counter, rows that pair training with validation are epochs, as in a Keras history."""
-    if any(series.split in ("val", "test") and 2 * len(series) >= rows for series in log.series):
+    if any(series.held_out and 2 * len(series) >= rows for series in log.series):
         for series in log.series:
             series.step_unit, series.epoch = "epoch", series.step.astype(np.float64)
         log.notes.append("The table has no counter, so its rows are taken to be epochs.")
@@ -166,7 +163,7 @@ def _number_rows(log: Log, rows: int) -> None:
 def _mark_skipped_validations(series: Series) -> None:
     """NaN between validations that come at a steady interval means "not validated"."""
     measured = np.flatnonzero(~np.isnan(series.value))
-    if series.split in ("val", "test") and 1 < len(measured) <= len(series) / 2 + 1:
+    if series.held_out and 1 < len(measured) <= len(series) / 2 + 1:
         interval = int(np.median(np.diff(measured)))
         if interval > 1:
             unmeasured = np.isnan(series.value)

@@ -11,8 +11,8 @@ import numpy as np
 from trainreport import limits
 from trainreport.parsing import cells
 from trainreport.parsing.columns import COUNTER_KINDS, is_surely_a_curve, kind_of
+from trainreport.parsing.detection import COCO_SCORES
 from trainreport.parsing.table import FAST_CHARS, Table, TableBuilder
-from trainreport.readers.detection import COCO_SCORES
 
 _RECORD = re.compile(r'\s*\[?\{\s*"')
 _MOST_ARROW_COLUMNS = 200  # Arrow's columns are dense, so many rare keys would fill the memory.

@@ -13,11 +13,13 @@ from trainreport.readers.console.general import choice, labels, repeats
 from trainreport.readers.console.general.axes import Axis, Placer, last_of_each_pass
 from trainreport.readers.console.general.bars import settle_bars
 from trainreport.readers.console.general.epochs import Epochs, find_epochs
+from trainreport.readers.console.general.forms import Metric
 from trainreport.readers.console.general.phases import apply_phases, by_totals, carry_splits
 from trainreport.readers.console.general.refine import refine, with_titles
 from trainreport.readers.console.general.shapes import Shape
-from trainreport.readers.console.general.splits import split_of
 from trainreport.readers.console.general.streams import Stream, join_shapes
+from trainreport.tables.decisions import Decision
+from trainreport.tables.names import split_in
 from trainreport.tables.scalars import REPEATED, Floats, Ints, Series
 
 _MAX_SINGLES = 500
@@ -30,12 +32,13 @@ class Reading:
     facts: list[tuple[str, float, int]] = field(default_factory=list)  # Name, value and row.
     fold_starts: list[int] = field(default_factory=list)  # Rows.
     notes: list[str] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
 
 
-def read_shapes(shapes: list[Shape], source: str, epochs_from_zero: bool) -> Reading:
+def read_shapes(shapes: list[Shape], source: str, declared_first_epoch: int | None) -> Reading:
     reading = Reading(fold_starts=_fold_starts(shapes))
     shapes = [refined for shape in with_titles(shapes) for refined in refine(shape)]
-    epochs = find_epochs(shapes, epochs_from_zero)
+    epochs = find_epochs(shapes, declared_first_epoch)
     bars_alone = [shape for shape in shapes if shape.form.bar and not shape.form.metrics and shape.form.split]
     shapes = carry_splits(apply_phases(by_totals(settle_bars(shapes, epochs) + bars_alone), epochs))
     streams = _step_headings(shapes) + join_shapes(shapes, epochs)
@@ -50,6 +53,7 @@ def read_shapes(shapes: list[Shape], source: str, epochs_from_zero: bool) -> Rea
             _add_stream(reading, stream, placer, source)
     if epochs.unit == "epoch":
         reading.facts += _changes("total_epochs", epochs.totals, epochs.rows)
+        reading.decisions += [epochs.first.decision("first epoch", source)] if len(epochs) else []
     singles = [curve for curve in reading.curves if len(curve.rows) == 1]
     if len(singles) > _MAX_SINGLES:  # Free text before a number makes a new name each time.
         reading.curves = [curve for curve in reading.curves if len(curve.rows) > 1]
@@ -79,11 +83,18 @@ def _add_stream(reading: Reading, stream: Stream, placer: Placer, source: str) -
     time = stream.slots["time"] if "time" in stream.slots else np.broadcast_to(np.nan, len(stream))
     for metric, values in stream.values.items():
         series = Series(metric.tag, step, values, time, epoch, state.copy(), [source], [0], step_unit=axis.unit)
-        series.split, series.metric = split_of(stream, metric), labels.metric_of(metric.tag)
+        series.split, series.record = _stated_split(stream, metric), int(stream.rows[0]) + 1
         rank = "" if stream.other_rank is None else f"rank {stream.other_rank}"
         reading.curves.append(Curve(series, stream.rows, rank or label))
     if any(labels.is_quality(metric.tag) for metric in stream.values) and stream.other_rank is None:
         _describe(reading, axis)
+
+
+def _stated_split(stream: Stream, metric: Metric) -> str | None:
+    """In "loss 0.3 | Val Loss 0.4 | lr 0.1 | time 5s", the word "Val" does not reach the rate and the time."""
+    role = labels.role_of(metric.tag)
+    trains = any(labels.role_of(one.tag) == "loss" and one.split in (None, "train") for one in stream.form.metrics)
+    return "train" if role == "lr" or (role == "resource" and trains and not split_in(metric.tag)) else metric.split
 
 
 def _describe(reading: Reading, axis: Axis) -> None:

@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trainreport.parsing.curve import MAX_STEP
+from trainreport.parsing.trainings import goes_round
 from trainreport.readers.console.general import labels
 from trainreport.readers.console.general.epochs import Epochs
 from trainreport.readers.console.general.streams import Stream
-from trainreport.tables.scalars import Floats
+from trainreport.tables.names import is_reward
+from trainreport.tables.scalars import Floats, interval
+from trainreport.tables.vocabulary import EPOCH_WORDS
 
 
 @dataclass(eq=False)
@@ -60,7 +63,7 @@ class Placer:
         return self.epochs.at(stream.rows, stream.held_out) if len(self.epochs) else (None, None)
 
     def _outer_unit(self, stream: Stream) -> str:
-        return labels.OUTER.get(stream.form.outer, "epoch") if "epoch" in stream.slots else self.epochs.unit
+        return EPOCH_WORDS.get(stream.form.outer, "epoch") if "epoch" in stream.slots else self.epochs.unit
 
     def _by_epoch(self, stream: Stream, logged: Floats, completed: Floats) -> Axis:
         unit = self._outer_unit(stream)
@@ -132,12 +135,6 @@ class Placer:
         return Axis(stream, np.where(index >= 0, axis.step[index], start), axis.unit, epoch)
 
 
-def interval(counter: np.ndarray) -> float:
-    """The usual rise from one row to the next."""
-    rises = np.diff(counter[-1000:])
-    return float(np.median(rises[rises > 0])) if (rises > 0).any() else 0.0
-
-
 def last_of_each_pass(stream: Stream) -> Stream:
     """One row for each evaluation: the last batch's, with the mean over all batches where that is printed."""
     step, total = stream.slots["step"], stream.slots.get("steps")
@@ -183,15 +180,14 @@ def _laps(stream: Stream) -> Floats | None:
     """Numbers the epochs of a log that only shows them by its counter starting again while the loss carries on."""
     step = stream.slots["step"]
     starts = np.flatnonzero(np.diff(step) < 0) + 1
-    if not len(starts) or np.ptp(step[starts - 1]) > interval(step) or step[starts].max() > step[0] + interval(step):
+    if not len(starts) or step[starts].max() > step[0] + interval(step):
         return None
-    values = next((column for metric, column in stream.values.items() if labels.is_quality(metric.tag)), None)
-    if values is not None and starts[0] > 1:
-        width = max(starts[0] // 5, 1)
-        pieces = values[:width], values[starts[0] - width : starts[0]], values[starts[0] : starts[0] + width]
-        first, before, after = (float(np.nan_to_num(piece).clip(-1e300, 1e300).mean()) for piece in pieces)
-        if abs(after - first) < abs(after - before):
-            return None  # It is back where it began: another training.
+    # A reward may end where it began, so it cannot show that one training goes on.
+    judged = [metric for metric in stream.values if labels.is_quality(metric.tag)]
+    if judged and (is_reward(judged[0].tag) or not goes_round(step, stream.values[judged[0]], starts)):
+        return None
+    if not judged and np.ptp(step[starts - 1]) > interval(step):
+        return None
     return np.cumsum(np.diff(step, prepend=np.inf) < 0).astype(float)
 
 

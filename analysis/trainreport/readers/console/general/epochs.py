@@ -1,12 +1,15 @@
-"""Which epoch each row of a log belongs to, and whether the log counts epochs from 0 or from 1."""
+"""Which epoch each row of a log belongs to."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from trainreport.parsing.first_epoch import first_epoch
 from trainreport.readers.console.general import labels
 from trainreport.readers.console.general.shapes import Shape
+from trainreport.tables.decisions import Answer
 from trainreport.tables.scalars import Floats, Ints
+from trainreport.tables.vocabulary import EPOCH_WORDS
 
 
 @dataclass
@@ -19,6 +22,7 @@ class Epochs:
     totals: Floats
     unit: str  # Or "episode", "round" or "generation".
     summaries: bool  # The first such row has metrics, so it may close its epoch instead of opening it.
+    first: Answer[int]  # What the log calls its first epoch.
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -37,7 +41,7 @@ class Epochs:
         return self.logged[index] - before, self.completed[index] - before
 
 
-def find_epochs(shapes: list[Shape], from_zero: bool) -> Epochs:
+def find_epochs(shapes: list[Shape], declared: int | None) -> Epochs:
     """Adds the slot "completed" to each shape that has an epoch, and returns the rows that others may go by."""
     numbered = [shape for shape in shapes if "epoch" in shape.slots]
     start = min((shape.rows[0] for shape in shapes if len(shape) > 1 and _has_quality(shape)), default=0)
@@ -48,12 +52,12 @@ def find_epochs(shapes: list[Shape], from_zero: bool) -> Epochs:
     if any("epochs" in shape.slots for shape in marks):  # Remarks beside "Epoch 3/10" may count in another way.
         marks = [shape for shape in marks if "epochs" in shape.slots or _has_quality(shape)]
     training = [shape for shape in marks if shape.form.split not in ("val", "test")] or marks
-    lowest = 0 if from_zero else min((shape.slots["epoch"].min() for shape in training), default=1)
+    first = first_epoch(declared, min((shape.slots["epoch"].min() for shape in training), default=1))
     # A bar gains metrics after its first epoch, and so changes shape, but goes on counting as it began.
-    bars_from_zero = lowest == 0 and any(shape.form.bar and shape.slots["epoch"].min() == 0 for shape in numbered)
+    bars_from_zero = first.value == 0 and any(shape.form.bar and shape.slots["epoch"].min() == 0 for shape in numbered)
     for shape in numbered:
         follows_bar = bars_from_zero and bool(shape.form.bar) and not (shape.slots["epoch"] % 1).any()
-        shape.slots["completed"] = shape.slots["epoch"] + (follows_bar or _counts_from_zero(shape, lowest))
+        shape.slots["completed"] = shape.slots["epoch"] + (follows_bar or _counts_from_zero(shape, first.value))
     kept = [shape.take(_where_it_matters(shape)) for shape in marks]
     rows = np.concatenate([np.zeros(0, np.int64), *(shape.rows for shape in kept)])
     order = np.argsort(rows, kind="stable")
@@ -63,8 +67,8 @@ def find_epochs(shapes: list[Shape], from_zero: bool) -> Epochs:
     )
     if ((logged == totals) & (completed > totals)).any():
         totals = totals + 1  # "Epoch 0/24" to "Epoch 24/24".
-    unit = labels.OUTER.get(marks[0].form.outer, "epoch") if marks else "epoch"
-    return Epochs(rows[order], logged, completed, totals, unit, bool(marks and marks[0].form.metrics))
+    unit = EPOCH_WORDS.get(marks[0].form.outer, "epoch") if marks else "epoch"
+    return Epochs(rows[order], logged, completed, totals, unit, bool(marks and marks[0].form.metrics), first)
 
 
 def _has_quality(shape: Shape) -> bool:
@@ -82,13 +86,14 @@ def _is_lone_mark(shape: Shape) -> bool:
     return _has_quality(shape) or "epochs" in shape.slots or (not shape.form.metrics and shape.slots["epoch"][0] <= 1)
 
 
-def _counts_from_zero(shape: Shape, lowest: float) -> bool:
+def _counts_from_zero(shape: Shape, first: int) -> bool:
+    """A script may print `epoch` on some lines and `epoch + 1` on others."""
     epochs = shape.slots["epoch"]
     if (epochs % 1).any():
         return False  # A fraction is a count of epochs done.
     if epochs.min() == 0:
-        return lowest == 0 or shape.form.split not in ("val", "test")  # Else an evaluation before any training.
-    return lowest == 0 and epochs.min() != 1
+        return first == 0 or shape.form.split not in ("val", "test")  # Else an evaluation before any training.
+    return first == 0 and epochs.min() != 1
 
 
 def _where_it_matters(shape: Shape) -> Ints:

@@ -5,44 +5,18 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from trainreport.tables import names
+from trainreport.tables.vocabulary import (
+    EPOCH_WORDS,
+    ITEM_WORDS,
+    LOGGED_SPLIT_WORDS,
+    QUALITIES,
+    STEP_WORDS,
+    TRAINING_WORDS,
+)
 
-_SPLITS = {
-    **names.SPLIT_WORDS,
-    **dict.fromkeys(("validating", "evaluating", "evaluate", "validated", "vali", "va", "tel"), "val"),
-    **dict.fromkeys(("learn", "trl"), "train"),
-}
-_SHORT_SPLITS = {"v": "val", "vl": "val", "cv": "val", "te": "test", "ts": "test"}
-_FOREIGN = {
-    "训练次数": "step", "迭代次数": "step", "迭代": "step", "批次": "batch", "轮次": "epoch", "轮": "epoch",
-    "步": "step", "训练": "train", "验证": "val", "测试": "test", "损失": "loss", "准确率": "accuracy",
-    "正确率": "accuracy", "精度": "accuracy", "学习率": "lr",
-    "エポック": "epoch", "損失": "loss", "検証": "val", "에폭": "epoch", "에포크": "epoch", "손실": "loss",
-    "정확도": "accuracy", "검증": "val", "эпоха": "epoch", "эпизод": "episode", "итерация": "step", "потери": "loss",
-    "точность": "accuracy", "награда": "reward", "época": "epoch", "époque": "epoch", "pérdida": "loss",
-    "precisión": "accuracy", "acurácia": "accuracy", "validación": "val", "validação": "val",
-}  # fmt: skip
-_FOREIGN_WORD = re.compile("|".join(_FOREIGN), re.IGNORECASE)
 # A split padded to the width of "Train ", "Training " or "Validation ", so that two lines align.
 _PADDED_SPLIT = re.compile(r"(?i)\b(?:(?:val|dev)   |(?:test|eval)  |testing  |training   |train      )$")
-_GLUED_SPLIT = re.compile(r"(?i)(train|val|valid|test|dev|eval|v)(?:loss|acc|err)")
 
-# Counters that hold others, by the unit that they count.
-OUTER = {
-    **dict.fromkeys(("epoch", "epochs", "ep", "epo", "epc", "eph", "epoche", "epoca", "e", "pass"), "epoch"),
-    **dict.fromkeys(("episode", "episodes", "epi"), "episode"),
-    **dict.fromkeys(("round", "rounds"), "round"),
-    "generation": "generation",
-}
-# Counters of steps. Where a row has several, the highest is the one least likely to start again with each epoch.
-INNER = {
-    **dict.fromkeys(("s", "i", "b", "idx", "ite"), 1),
-    **dict.fromkeys(("batch", "batches", "minibatch", "batchid"), 2),
-    **dict.fromkeys(("steps", "iters", "iterations", "frames", "timesteps"), 3),
-    **dict.fromkeys(("step", "iter", "iteration", "it", "itr", "timestep", "update"), 4),
-    **dict.fromkeys(("updates", "gstep", "globalstep"), 5),
-}
-_PARTS = ("fold", "trial", "run", "seed")
-_ITEMS = ("class", "client", "task", "layer", "head", "label", "agent", "category")
 _AFTER_COUNTER = ("num", "no", "number", "idx", "id", "index", "count", "n", "nr", "cnt", "end")
 _NOT_COUNTING = {"per", "best", "max", "every", "warmup", "patience", "skipped", "nan", "remaining", "avg", "last"}
 _PREPOSITIONS = {"at", "after", "for", "in", "on", "of"}
@@ -101,64 +75,15 @@ def read_gap(gap: str) -> Gap:
     return Gap(offset + start, offset + end, explicit, bracket, context, bool(_ECHO.search(head[:start])))
 
 
-def _english(text: str) -> str:
-    if text.isascii():
-        return text
-    return _FOREIGN_WORD.sub(lambda word: f" {_FOREIGN.get(word[0].lower(), word[0])} ", text).strip()
-
-
-@lru_cache(maxsize=16384)
-def split_in(text: str) -> str | None:
-    """The split that some words name; the last, if they name several.
-
-    >>> split_in("Validating"), split_in("v_loss"), split_in("testacc"), split_in("interval")
-    ('val', 'val', 'test', None)
-    """
-    words = names.words(_english(text))
-    # A "test set evaluation" is of the test set.
-    named = [_SPLITS[word] for word in words if word in _SPLITS and not ("test" in words and "evaluat" in word)]
-    if named:
-        return named[-1]
-    if glued := _GLUED_SPLIT.match(text):
-        return (_SPLITS | _SHORT_SPLITS)[glued[1].lower()]
-    if len(words) > 1 and names.role_of(words[0]) in ("loss", "error", "score"):
-        return {"te": "test", "ts": "test", "vl": "val"}.get(words[1])  # "loss_te"
-    return _SHORT_SPLITS.get(words[0]) if len(words) > 1 and not words[1].isdigit() else None
-
-
-def is_split_word(text: str) -> bool:
-    return re.sub(r"^(?:current|avg|mean) | set$", "", text.lower()) in _SPLITS
-
-
-def metric_of(tag: str) -> str:
-    """The tag less its split, where it is spelt in a way that only console logs use; else empty.
-
-    >>> metric_of("v_loss"), metric_of("vloss"), metric_of("trl"), metric_of("val_loss")
-    ('loss', 'loss', 'loss', '')
-    """
-    if tag in ("trl", "tel"):
-        return "loss"
-    if (english := _english(tag)) != tag:
-        return " ".join(word for word in names.words(english) if word.isascii() and word not in _SPLITS)
-    if names.split_and_metric(tag)[0] or not split_in(tag):
-        return ""
-    if glued := _GLUED_SPLIT.match(tag):
-        return tag[glued.end(1) :]
-    first, *rest = names.words(tag)
-    if split_in(f"{first} x"):
-        return tag[len(first) :].lstrip(" _-/.")
-    return " ".join([first, *rest[1:]]) if rest and rest[0] in _SHORT_SPLITS else ""
-
-
 @lru_cache(maxsize=16384)
 def role_of(tag: str) -> str:
     """As `names.role_of`. A name that is only a split, as in "train: 0.3", is taken for a loss."""
-    return "loss" if is_split_word(tag) else names.role_of((metric_of(tag) or tag).replace("²", "2"))
+    return "loss" if names.is_split_word(tag) else names.role_of(names.split_and_metric(tag)[1])
 
 
 def is_quality(tag: str) -> bool:
     """Whether a name measures how good the model is."""
-    return role_of(tag) in ("loss", "error", "score")
+    return role_of(tag) in QUALITIES
 
 
 @dataclass(frozen=True)
@@ -176,7 +101,7 @@ def counter_in(label: str) -> Counter | None:
     >>> counter_in("Eval Epoch num").slot, counter_in("Cost after iteration").subject, counter_in("ms/batch")
     ('epoch', 'Cost', None)
     """
-    words = [word for word in names.words(_english(label)) if word not in _SPLITS]
+    words = [word for word in names.words(names.english(label)) if word not in LOGGED_SPLIT_WORDS]
     while len(words) > 1 and words[-1] in _AFTER_COUNTER:
         words.pop()
     if not words or re.search(r"\w/\w", label) or _NOT_COUNTING.intersection(words):
@@ -186,15 +111,15 @@ def counter_in(label: str) -> Counter | None:
         return None
     if phrase := re.match(r"(.+) (?:at|after|for|in|on|of|@) ", label):
         subject = phrase[1] if role_of(phrase[1]) != "other" else ""
-    elif " " in label and is_quality(label.rpartition(" ")[0]) and not is_split_word(label.rpartition(" ")[0]):
+    elif " " in label and is_quality(label.rpartition(" ")[0]) and not names.is_split_word(label.rpartition(" ")[0]):
         subject = label.rpartition(" ")[0]  # "Val Acc Epoch 3 = 91.5"
     if not subject and len(words) > 1 and names.role_of(" ".join(words[:-1])) not in ("other", "counter"):
         return None  # "loss_epoch"
-    if word in OUTER:
+    if word in EPOCH_WORDS:
         return Counter("epoch", word, len(word) > 1, subject)
-    if word in INNER:
-        return Counter("step", word, INNER[word] + 3 * bool({"global", "total"}.intersection(words)), subject)
-    return Counter("part", word) if word in _PARTS else Counter("item", word) if word in _ITEMS else None
+    if word in STEP_WORDS:
+        return Counter("step", word, STEP_WORDS[word] + 3 * bool({"global", "total"}.intersection(words)), subject)
+    return Counter("part", word) if word in TRAINING_WORDS else Counter("item", word) if word in ITEM_WORDS else None
 
 
 def may_be_fractional(label: str) -> bool:
@@ -203,7 +128,7 @@ def may_be_fractional(label: str) -> bool:
     >>> may_be_fractional("Train Epoch"), may_be_fractional("train/epoch"), may_be_fractional("kl_epoch")
     (True, False, False)
     """
-    return bool(re.search(r"(?i)(?:^| )(?:(?:cur|current|train)_)?(?:epoch|episode)$", _english(label))) and (
+    return bool(re.search(r"(?i)(?:^| )(?:(?:cur|current|train)_)?(?:epoch|episode)$", names.english(label))) and (
         (counter := counter_in(label)) is not None and not counter.subject
     )
 

@@ -4,6 +4,7 @@ import re
 
 from trainreport.readers.console.general import labels
 from trainreport.readers.console.general.values import VALUE
+from trainreport.tables.names import is_split_word
 
 _NAME = r"[A-Za-z][\w@ -]{0,30}"
 _NAMES = re.compile(rf"(?<![\w@])({_NAME}(?:, ?{_NAME}){{1,7}})[\])]? ?[:=] ?[\[(]?$")
@@ -24,7 +25,7 @@ def named_numbers(before: str, first: re.Match[str]) -> list[tuple[str, re.Match
     names = [name.strip() for name in listed[1].split(",")][-len(numbers) :]
     if len(names) < len(numbers) or not all(labels.is_quality(name) for name in names):
         return []
-    if len({labels.is_split_word(name) for name in names}) > 1:  # "Train, loss: 0.3 0.4" names one metric.
+    if len({is_split_word(name) for name in names}) > 1:  # "Train, loss: 0.3 0.4" names one metric.
         return []
     return list(zip(names, numbers, strict=True))
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from trainreport.parsing.block import spans
-from trainreport.readers.console.general import labels
-from trainreport.readers.console.general.axes import interval
 from trainreport.readers.console.general.forms import Metric
 from trainreport.readers.console.general.shapes import Shape
 from trainreport.readers.console.general.titles import UNNAMED
+from trainreport.tables.names import split_in
+from trainreport.tables.scalars import interval
 
 _MAX_ITEMS = 200
 
@@ -27,7 +27,7 @@ def with_titles(shapes: list[Shape]) -> list[Shape]:
             runs = np.minimum(np.searchsorted(above, shape.rows), len(above) - 1)
             runs = runs[(above[runs] == shape.rows) & ((lengths[runs] == 1) | bool(form.title))]
             if len(runs):
-                metric = Metric(form.title or "value", labels.split_in(form.title) or form.split)
+                metric = Metric(form.title or "value", split_in(form.title) or form.split)
                 under = alone.take(spans(starts[runs], lengths[runs]))
                 named.append(replace(under, form=UNNAMED._replace(metrics=(metric,))))
     return named

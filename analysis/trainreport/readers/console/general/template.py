@@ -8,10 +8,12 @@ from trainreport.readers.console.general.forms import Form, Metric, Record, Span
 from trainreport.readers.console.general.labels import Gap
 from trainreport.readers.console.general.noise import Masked, mask
 from trainreport.readers.console.general.values import VALUE, others_in, place_of
+from trainreport.tables.names import is_split_word, split_in
+from trainreport.tables.vocabulary import EPOCH_WORDS, STEP_WORDS
 
 MAX_NUMBERS = 1000  # In one row. More are an array, not a record.
 
-_COUNTER_WORDS = "|".join(word for word in (*labels.OUTER, *labels.INNER) if len(word) > 2)
+_COUNTER_WORDS = "|".join(word for word in (*EPOCH_WORDS, *STEP_WORDS) if len(word) > 2)
 _COUNTER_AFTER = re.compile(
     rf"(?i)(?:-?th|st|nd|rd)?[ -]?(?:training |train )?({_COUNTER_WORDS})(?:\(s\))?(?![\w/])(?! ?[:=#\[(]{{0,2}} *\d)"
     r"| ?[个次]?([轮步]|迭代|批次|epoch|batch)"
@@ -54,14 +56,14 @@ def read_row(row: str) -> list[Record]:
 
 def _phase(row: str, text: str) -> list[Record]:
     """A record with only a split, if the row announces one and says no more: "Validating..."."""
-    if len(row) > 300 or not (split := labels.split_in(text)):
+    if len(row) > 300 or not (split := split_in(text)):
         return []
     if doing := _DOING.match(text):
-        return [Record(Form((), (), "", labels.split_in(text[: doing.end() + 30]), "", "", ""), ())]
+        return [Record(Form((), (), "", split_in(text[: doing.end() + 30]), "", "", ""), ())]
     if re.search(r"\d\d", text) and "%" not in row:  # "test 2785" gives the size of a set.
         return []
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?i)data ?loader", "", text))
-    if all(labels.is_split_word(word) or _PHASE_FILLER.fullmatch(word) for word in words):
+    if all(is_split_word(word) or _PHASE_FILLER.fullmatch(word) for word in words):
         return [Record(Form((), (), "", split, "", "", ""), ())]
     return []
 
@@ -94,7 +96,7 @@ class _Reader:
         if not self.draft.metrics:
             self._note_words(" ".join(re.findall(r"[^\W\d_]+", text[self.position : end][:200])))
         elif not self.draft.split and (closing := _CLOSING_SPLIT.search(text[self.position : end][:300])):
-            self.draft.split = labels.split_in(closing[1] or closing[2])
+            self.draft.split = split_in(closing[1] or closing[2])
         drafts = [draft for draft in self.drafts if draft.metrics or not self.echo]
         return [record for draft in drafts if (record := draft.finished(self.row, self.masked, self.bar))]
 
@@ -116,7 +118,7 @@ class _Reader:
         last, self.last, self.position = self.last, None, number.end()
         self.echo = self.echo or gap.echo
         self._note_words(gap.context)
-        if labels.is_quality(gap.context) and not labels.is_split_word(gap.context):
+        if labels.is_quality(gap.context) and not is_split_word(gap.context):
             self.heading = gap.context
         if self._take_counter(number, label, gap):
             return
@@ -124,7 +126,7 @@ class _Reader:
             for tag, one in listed:
                 self._add(tag, one)
             self.position = listed[-1][1].end()
-        elif last and labels.is_split_word(label) and between.lstrip().startswith("("):
+        elif last and is_split_word(label) and between.lstrip().startswith("("):
             self._add(f"{last[0].tag} ({label})", number)  # "loss: 0.3 (val: 0.4)"
         elif label and not (self.subject and label in ("is", "was")):
             self._take_named(number, label, gap)
@@ -136,7 +138,7 @@ class _Reader:
             self._take_unnamed(number, gap, last)
 
     def _note_words(self, words: str) -> None:
-        if split := labels.split_in(words):
+        if split := split_in(words):
             self.split = split
         if not self.draft.metrics:
             self.draft.split = split or self.draft.split
@@ -161,12 +163,12 @@ class _Reader:
         if known == counter and self.draft.metrics:
             self.drafts.append(Draft())
             known = self.split = None
-        if known == counter and self.split and labels.split_in(label):  # "Train steps: 57 Val steps: 19"
+        if known == counter and self.split and split_in(label):  # "Train steps: 57 Val steps: 19"
             self.split = self.draft.split = None
         else:
             self._note_words(label)
         self.echo = self.echo or labels.read_gap(f"{label}: x").echo
-        before = gap.context if labels.is_quality(gap.context) and not labels.is_split_word(gap.context) else ""
+        before = gap.context if labels.is_quality(gap.context) and not is_split_word(gap.context) else ""
         self.subject = counter.subject or before or self.subject  # "Val MSE (epoch 3): 0.1"
         if not known or counter.rank > known.rank:
             self.draft.counters[counter.slot] = counter
@@ -177,7 +179,7 @@ class _Reader:
 
     def _take_named(self, number: re.Match[str], label: str, gap: Gap) -> None:
         whole = number["value"].isdigit() and not number["unit"]
-        if labels.is_split_word(label) and whole and not self.draft.metrics:  # "Train: 0 [50/625]"
+        if is_split_word(label) and whole and not self.draft.metrics:  # "Train: 0 [50/625]"
             self._note_words(label)
             self.draft.unnamed.append(number)
         elif whole and not self.draft.metrics and labels.role_of(label) == "other" and (gap.bracket or number["more"]):
@@ -189,7 +191,7 @@ class _Reader:
             opens = " " in label and (not self.draft.metrics or label.lower().endswith(("epoch", "step")))
             self.echo = self.echo or (opens and labels.read_gap(f"{label}: x").echo)
         else:
-            self._add_all(f"{self.heading} {label}" if self.heading and labels.is_split_word(label) else label, number)
+            self._add_all(f"{self.heading} {label}" if self.heading and is_split_word(label) else label, number)
 
     def _add_all(self, label: str, number: re.Match[str]) -> None:
         others = others_in(number)
@@ -229,10 +231,10 @@ class _Reader:
             self._add("value", number)  # "Epoch 3: 0.25"
 
     def _add(self, tag: str, number: re.Match[str], span: Span | float | None = None) -> None:
-        own = labels.split_in(tag)
-        if any(labels.is_split_word(word.rstrip(".")) for word in tag.split()[:-1]):
+        own = split_in(tag)
+        if any(is_split_word(word.rstrip(".")) for word in tag.split()[:-1]):
             self.split = own
-        if own and labels.is_split_word(tag.rpartition(" ")[2]) and labels.is_quality(tag.rpartition(" ")[0]):
+        if own and is_split_word(tag.rpartition(" ")[2]) and labels.is_quality(tag.rpartition(" ")[0]):
             self.heading = self.heading or tag.rpartition(" ")[0]
         metric = Metric(tag, own or self.split, self.echo)
         if metric in self.draft.metrics and self.last_split:  # "train_loss 1 acc 2 val_loss 3 acc 4"

@@ -1,0 +1,1 @@
+"""What a framework may declare, and the pieces that several share."""

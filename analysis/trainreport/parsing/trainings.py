@@ -1,0 +1,148 @@
+"""What it means when a log's counter returns to its start: a new training, a false start, or just the next epoch.
+
+A reader needs the answer to hand over one log for each training, so this question has its home here.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import pairwise
+
+import numpy as np
+
+from trainreport.parsing.curve import Curve
+from trainreport.tables.decisions import Answer, first_answer
+from trainreport.tables.names import is_reward, role_of
+from trainreport.tables.scalars import LIVE, Floats, Ints, interval
+
+BRIEF_LAUNCH = 120  # Seconds.
+_ROLE_MERIT = {"loss": 2, "error": 1, "score": 1}
+_MANY_RETURNS = 30
+
+
+class Meaning(Enum):
+    NEW_TRAINING = auto()
+    RESTART = auto()  # What follows rewrites what came before.
+    NEXT_EPOCH = auto()
+
+
+@dataclass
+class Return:
+    """One place where the counter goes back to its start."""
+
+    points: int  # Since the return before.
+    longest: int  # The most points between any two.
+    seconds: float  # That those points took. Infinite where the times are not to be judged by.
+    looks_planned: bool  # Another stretch ends at the same count, or it is a round number of epochs.
+    at_new_fold: bool
+    goes_round: bool  # The counter does this at every epoch.
+
+
+def _new_fold(back: Return) -> Answer[Meaning] | None:
+    return Answer(Meaning.NEW_TRAINING, "a new fold, trial or seed begins") if back.at_new_fold else None
+
+
+def _counter_of_an_epoch(back: Return) -> Answer[Meaning] | None:
+    return Answer(Meaning.NEXT_EPOCH, "the counter starts again, but the loss goes on") if back.goes_round else None
+
+
+def _false_start(back: Return) -> Answer[Meaning] | None:
+    """A launch that was stopped to mend something is not worth a page."""
+    is_short = back.points < 2 or (
+        back.points < back.longest / (2 if back.points < 5 else 4) and not back.looks_planned
+    )
+    return Answer(Meaning.RESTART, "it had only just begun") if is_short or back.seconds < BRIEF_LAUNCH else None
+
+
+def _new_start(_: Return) -> Answer[Meaning]:
+    return Answer(Meaning.NEW_TRAINING, "the counter starts again after a training of some length")
+
+
+_RULES = (_new_fold, _counter_of_an_epoch, _false_start, _new_start)
+
+
+def main_curve(curves: list[Curve]) -> Curve:
+    """The curve that shows best how far the training has got."""
+
+    def merit(curve: Curve) -> tuple[bool, bool, bool, int, int]:
+        series = curve.series
+        role = _ROLE_MERIT.get(role_of(series.metric or series.tag), 0)
+        live = int((series.state == LIVE).sum())
+        return live > 1, series.step_unit != "line", role > 0 and not series.held_out, live, role
+
+    return max(curves, key=merit)
+
+
+def returns_in(step: Floats | Ints) -> Ints:
+    """The rows at which a counter is back at its start."""
+    return np.flatnonzero((step[1:] < step[:-1]) & (step[1:] < step.min() + interval(step))) + 1
+
+
+def goes_round(step: Floats | Ints, values: Floats, returns: Ints) -> bool:
+    """Whether a counter starts again with each epoch: always from the same height, while the metric carries on."""
+    many = len(returns) >= _MANY_RETURNS
+    if not len(returns) or (np.ptp(step[returns - 1]) > interval(step) and not many):
+        return False
+    width = max(int(returns[0]) // 5, 1)
+
+    def level(start: int) -> float:
+        return float(np.nan_to_num(values[max(start, 0) : start + width]).clip(-1e300, 1e300).mean())
+
+    first, turns = level(0), [(level(at - width), level(at)) for at in returns[:_MANY_RETURNS].tolist()]
+    carried = sum(abs(after - before) < abs(after - first) for before, after in turns)
+    began_again = sum(abs(after - first) < abs(after - before) for before, after in turns)
+    return carried > began_again if carried or began_again else many
+
+
+def training_starts(curves: list[Curve], fold_starts: list[int], *, timed: bool = False) -> list[Answer[int]]:
+    """The first row of each training after the first. With `timed`, how long a launch lasted counts too."""
+    main = main_curve(curves)
+    main = main.take(main.series.state == LIVE)
+    series = main.series
+    if len(series) < 3 or not len(returns := returns_in(series.step)):
+        return []
+    bounds = [0, *returns.tolist(), len(series)]
+    longest = int(np.diff(bounds).max())
+    may_go_round = series.step_unit == "step" and len(returns) > 1 and not is_reward(series.tag)
+    rounds = may_go_round and goes_round(series.step, series.value, returns)
+    starts, ends = [], Counter(series.step[np.array(bounds[1:]) - 1].tolist())
+    for start, at in pairwise(bounds[:-1]):
+        before, after = int(main.rows[at - 1]), int(main.rows[at])
+        seconds = float(series.wall_time[at - 1] - series.wall_time[start]) if timed else np.inf
+        at_new_fold = any(before < row <= after for row in fold_starts)
+        is_round = series.step_unit == "epoch" and (at - start) % 5 == 0
+        planned = is_round or (at - start >= 5 and ends[int(series.step[at - 1])] > 1)
+        answer = first_answer(_RULES, Return(at - start, longest, seconds, planned, at_new_fold, rounds))
+        if answer.value is Meaning.NEW_TRAINING:
+            starts.append(Answer(_first_row(curves, before, after), answer.reason, answer.rule))
+    return starts
+
+
+def _first_row(curves: list[Curve], before: int, after: int) -> int:
+    """The first row between two of the main curve's at which any curve goes back: it may evaluate before it trains."""
+    first = after
+    for curve in curves:
+        start, end = np.searchsorted(curve.rows, [before, after], "right").tolist()
+        backs = np.flatnonzero(np.diff(curve.series.step[max(start - 1, 0) : end]) < 0) + max(start, 1)
+        first = min([first, *curve.rows[backs[:1]].tolist()])
+    return first
+
+
+def cut(curves: list[Curve], starts: list[int]) -> list[list[Curve]]:
+    """The curves of each training, given the first row of all but the first."""
+    parts: list[list[Curve]] = [[] for _ in range(len(starts) + 1)]
+    for curve in curves:
+        bounds = [0, *np.searchsorted(curve.rows, starts).tolist(), len(curve.rows)]
+        for part, (start, end) in zip(parts, pairwise(bounds), strict=True):
+            if end - start == len(curve.rows):
+                part.append(curve)
+            elif end > start:
+                part.append(Curve(curve.series.take(np.arange(start, end)), curve.rows[start:end], curve.label))
+    return parts
+
+
+def mark_closing(curves: list[Curve]) -> None:
+    """Notes which curves of one training begin only after its last point."""
+    main = main_curve(curves)
+    for curve in curves:
+        curve.series.closing = bool(curve.rows[0] > main.rows[-1] > main.rows[0])

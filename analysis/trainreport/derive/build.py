@@ -4,7 +4,7 @@ import numpy as np
 
 from trainreport.config import Config
 from trainreport.derive.assembly import RunPlan
-from trainreport.derive.checkpoints import place_checkpoints
+from trainreport.derive.checkpoints import choose_checkpoint, place_checkpoints
 from trainreport.derive.checks import run_checks
 from trainreport.derive.epochs import fill_epochs
 from trainreport.derive.graphs import derive_graph
@@ -31,7 +31,8 @@ def build_run(plan: RunPlan, logs: list[Log], config: Config, now: float) -> Run
     run.task = task_of(run)
     find_results(run, config)
     decide_status(run, config, now)
-    place_checkpoints(run, config)
+    checkpoints = place_checkpoints(run, config)
+    choose_checkpoint(checkpoints, run)
     derive_graph(run, config)
     run_checks(run, config, now)
     return run

@@ -1,7 +1,7 @@
 """Places a run's checkpoints in its training, joins them to their metrics, and picks the one to use."""
 
 from trainreport.config import Config
-from trainreport.derive.checkpoints.entries import attach_saves, entries_of
+from trainreport.derive.checkpoints.entries import Entry, attach_saves, entries_of
 from trainreport.derive.checkpoints.metrics import holds_best_value, join_metrics, mark_best
 from trainreport.derive.checkpoints.numbering import settle_numbering
 from trainreport.derive.checkpoints.positions import locate, position_by_habit, settle
@@ -10,13 +10,13 @@ from trainreport.tables.names import natural_key
 from trainreport.tables.run import Run
 
 
-def place_checkpoints(run: Run, config: Config) -> None:
+def place_checkpoints(run: Run, config: Config) -> list[Entry]:
     """Rewrites `run.checkpoints`, in the order of training. Needs `run.epoch_maps`, `run.status` and `run.results`."""
     entries = entries_of(run, config)
     entries += attach_saves(entries, run, config)
     if not entries:
         run.checkpoints = []
-        return
+        return []
     settle_numbering(entries, run)
     for entry in entries:
         locate(entry, run)
@@ -26,6 +26,11 @@ def place_checkpoints(run: Run, config: Config) -> None:
             settle(entry, position, run)
     entries.sort(key=lambda entry: _order(entry.row))
     run.checkpoints = [entry.row for entry in entries]
+    return entries
+
+
+def choose_checkpoint(entries: list[Entry], run: Run) -> None:
+    """Joins the placed checkpoints to their metrics, and marks the one to use."""
     join_metrics(entries, run)
     mark_best(entries, run)
 

@@ -5,6 +5,7 @@ import numpy as np
 from support.events import START
 from trainreport.config import Config
 from trainreport.derive.checks import run_checks
+from trainreport.derive.ruin import find_ruin
 from trainreport.derive.status import decide_status
 from trainreport.tables.graphs import Norm
 from trainreport.tables.names import split_and_metric
@@ -49,6 +50,7 @@ def judged(*curves, silence=YEAR, checks=None, **rows):
     run.started, run.ended = min(times, default=None), max(times, default=None)
     now = (run.ended or START) + silence
     decide_status(run, config, now)
+    find_ruin(run)
     run_checks(run, config, now)
     return run
 

@@ -12,6 +12,7 @@ from trainreport.derive.merging import merge
 from trainreport.derive.repeats import Stream, borrow_epochs, mark_repeats
 from trainreport.derive.restarts import drop_repeated_restarts, mark_restarts
 from trainreport.derive.results import find_results
+from trainreport.derive.ruin import find_ruin
 from trainreport.derive.status import decide_status
 from trainreport.derive.tasks import task_of
 from trainreport.tables.run import Log, Run
@@ -29,6 +30,7 @@ def build_run(plan: RunPlan, logs: list[Log], config: Config, now: float) -> Run
     drop_repeated_restarts(run)
     _set_times(run, streams)
     run.task = task_of(run)
+    find_ruin(run)
     find_results(run, config)
     decide_status(run, config, now)
     checkpoints = place_checkpoints(run, config)

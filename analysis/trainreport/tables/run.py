@@ -31,6 +31,18 @@ class Fact(Record):
 
 
 @dataclass
+class Ruin(Record):
+    """The first point from which the loss is NaN or infinite to the end."""
+
+    tag: str
+    split: str | None
+    step: int
+    step_unit: str
+    epoch: float | None
+    shown_by: str = ""  # Where the loss was logged as 0 instead: the tag that is NaN there.
+
+
+@dataclass
 class SourceFile(Record):
     path: str  # From the logdir.
     reader: str
@@ -56,6 +68,7 @@ class Rows(Record):
     problems: list[Problem] = field(default_factory=list)
     files: list[SourceFile] = field(default_factory=list)  # Left empty by a reader, it is filled in.
     notes: list[str] = field(default_factory=list)  # Sentences for the page on what was guessed or left out.
+    ruin: Ruin | None = None
     restarts: list[Restart] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
 

@@ -13,6 +13,7 @@ from trainreport.tables.findings import Finding
 from trainreport.tables.graphs import BACKWARD, Norm
 from trainreport.tables.names import words
 from trainreport.tables.numbers import count, number
+from trainreport.tables.run import Ruin
 from trainreport.tables.scalars import Series
 
 ADVICE = "Lower the learning rate, look for a log or a division of zero, and check the inputs there."
@@ -21,6 +22,8 @@ _MIXED_PRECISION = {"fp", "amp", "scaler"}
 
 def non_finite(subject: Subject, _: float) -> list[Finding]:
     """One finding, at the first sign. NaN spreads to everything, so the later signs say nothing new."""
+    if (ruin := subject.run.ruin) and ruin.shown_by:
+        return [_behind_zeros(ruin)]
     faulty = _faulty_losses(subject) or _faulty_norms(subject)
     layer = _first_bad_layer(subject)
     if not faulty:
@@ -114,6 +117,14 @@ def _in_series(series: Series, layer: Norm | None) -> Finding:
     if layer:
         message += f" Among the layers it shows first in {what_is(layer)}, at {layer.step_unit} {count(layer.step)}."
     return finding_on(series, step, "non_finite", "warning" if finite[-1] else "error", f"{message} {ADVICE}")
+
+
+def _behind_zeros(ruin: Ruin) -> Finding:
+    message = (
+        f"{ruin.tag} is logged as 0 from {ruin.step_unit} {count(ruin.step)} on, while {ruin.shown_by} is NaN. "
+        f"The zeros stand for NaN, and the weights saved since are of no use. {ADVICE}"
+    )
+    return Finding("non_finite", "error", ruin.tag, ruin.step, message, ruin.split, ruin.step_unit)
 
 
 def _in_layer(layer: Norm) -> Finding:

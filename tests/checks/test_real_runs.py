@@ -40,6 +40,9 @@ def test_the_corpus_raises_only_true_alarms(corpus, part):
         key = json.loads((corpus / part / "expected.json").read_text(encoding="utf-8"))
         expected = {name: STATUSES.get(entry["ending"], "crashed") for name, entry in key.items()}
         expected["detectron2-json-1"] = "finished"  # Its key overlooks that the last row has no time left.
+        # Two of the console logs are those of trainings whose tables are in the corpus too.
+        for console, table in {"adhoc-9": "lightning-csv-1", "mmengine-2": "mmengine-json-1"}.items():
+            expected[table] = expected.pop(console)
         assert {row.run.split("/")[0]: row.status for row in tables.runs.itertuples()} == expected
 
 

@@ -83,9 +83,9 @@ def test_a_test_of_the_best_checkpoint_hides_nothing(tables):
     assert (len(rows), rows.superseded.sum()) == (835, 0)
 
 
-def test_a_purge_rewrites_only_its_own_tag(tables):
+def test_a_purge_rewrites_every_tag_of_its_writer(tables):
     rows = from_folder(tables.scalars, "gen-torch-purge")
-    assert rows[~rows.superseded].tag.value_counts().to_dict() == {"loss": 12, "only_first": 10}
+    assert rows[~rows.superseded].tag.value_counts().to_dict() == {"loss": 12, "only_first": 6}
 
 
 def test_image_offsets_lead_to_the_pictures(tables, corpus):

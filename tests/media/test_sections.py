@@ -95,7 +95,8 @@ def test_awkward_histograms_each_get_a_card(corpus):
 
 def test_the_same_logs_give_the_same_bytes_without_style_attributes_or_matplotlib(examples):
     script = (
-        "import sys; from trainreport import api, config; from trainreport.pages import export, run;"
+        "import sys; from trainreport import api, config; from trainreport.pages.run import page as run;"
+        "import trainreport.pages.charts.export;"
         "settings = config.load_config(None, {'logdir': sys.argv[1]});"
         "sys.stdout.buffer.write(run.run_page(api.read_runs(settings)[0][0], settings).html.encode());"
         "assert 'matplotlib' not in sys.modules"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from trainreport.compare.groups import spread
 from trainreport.derive.results import result_for, shared_main
@@ -49,6 +49,7 @@ class Board:
     metric: Result | None  # None on the board of runs that share no metric, each of which shows its own.
     entries: list[Entry] = field(default_factory=list)  # Best first,
     groups: list[Group] = field(default_factory=list)  # as are these.
+    task: str | None = None  # The environment or dataset, where the logdir holds several.
 
     @property
     def runs(self) -> list[Run]:
@@ -60,7 +61,9 @@ class Board:
 
     def dominates(self, total: int) -> bool:
         """Whether it holds most of a logdir of that many runs, and so can speak for it."""
-        return len(self.entries) == total or (self.metric is not None and len(self.entries) * 2 > total)
+        return len(self.entries) == total or (
+            self.metric is not None and not self.task and len(self.entries) * 2 > total
+        )
 
     @property
     def has_seeds(self) -> bool:
@@ -74,20 +77,30 @@ def score_of(result: Result | None) -> float | None:
 
 
 def make_boards(runs: Sequence[Run]) -> list[Board]:
-    """One board for a logdir of related runs. Unrelated runs fall into several, the largest first."""
+    """One board for a logdir of related runs. Other tasks and other metrics make more, the largest first."""
+    tasks = list(dict.fromkeys(run.task for run in runs if run.task))
+    if len(tasks) > 1:
+        shares = [[run for run in runs if run.task == task] for task in (*tasks, None)]
+        boards = [replace(board, task=own[0].task) for own in shares if len(own) > 1 for board in _by_metric(own)]
+    else:
+        boards = _by_metric(runs)
+    boards = sorted(boards, key=lambda board: -len(board.entries))[:_MOST_BOARDS]
+    ranked = {run.name for board in boards for run in board.runs}
+    others = [run for run in runs if run.name not in ranked]
+    return boards + ([_board(None, others)] if others else [])
+
+
+def _by_metric(runs: Sequence[Run]) -> list[Board]:
+    """A run that shares its metric with no other is on none of them."""
     boards: list[Board] = []
-    rest, alone = list(runs), []
+    rest = list(runs)
     while len(boards) < _MOST_BOARDS and (metric := shared_main(rest)):
         members = _related(rest, metric, len(runs))
         names = {run.name for run in members}
         rest = [run for run in rest if run.name not in names]
         if len(members) == len(runs) or (len(members) > 1 and (metric.direction or len(members) * 2 > len(runs))):
             boards.append(_board(metric, members))
-        else:
-            alone += members
-    others = {run.name for run in rest + alone}
-    boards.sort(key=lambda board: -len(board.entries))
-    return boards + ([_board(None, [run for run in runs if run.name in others])] if others else [])
+    return boards
 
 
 def _related(runs: list[Run], metric: Result, total: int) -> list[Run]:

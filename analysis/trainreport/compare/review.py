@@ -11,7 +11,8 @@ import numpy as np
 from trainreport.compare.groups import Spread, spread
 from trainreport.compare.statistics import difference_interval
 from trainreport.config import Config
-from trainreport.derive.results import is_wanted, result_for, shared_main
+from trainreport.derive.main_metric import is_wanted
+from trainreport.derive.results import result_for, shared_main
 from trainreport.errors import InputError
 from trainreport.tables.names import metric_key
 from trainreport.tables.run import Run

@@ -34,6 +34,8 @@ def build_run(plan: RunPlan, logs: list[Log], config: Config, now: float) -> Run
     find_results(run, config)
     decide_status(run, config, now)
     checkpoints = place_checkpoints(run, config)
+    if checkpoints:
+        find_results(run, config)  # Those that were kept may show the trainer's own choice.
     choose_checkpoint(checkpoints, run)
     derive_graph(run, config)
     run_checks(run, config, now)

@@ -10,6 +10,7 @@ from trainreport.derive.repeats import Stream
 from trainreport.derive.restarts import lanes_of
 from trainreport.derive.splits import assign_splits
 from trainreport.frameworks import framework_of
+from trainreport.tables.decisions import Decision
 from trainreport.tables.media import Histogram, Image
 from trainreport.tables.names import metric_key, role_of, split_and_metric
 from trainreport.tables.run import MEDIA, Log, Rows, Run
@@ -34,6 +35,8 @@ def merge(plan: RunPlan, logs: list[Log]) -> tuple[Run, list[Stream]]:
     chains: list[_Chain] = []
     for member, log in zip(plan.members, logs, strict=True):
         _label(log, member)
+        if member.rule:
+            run.decisions.append(Decision("files", member.rule, member.reason, _first_file(log, member)))
         if member.resumes and chains:
             chains[-1].logs.append(log)
             longest = max(log.series, key=len)
@@ -51,6 +54,10 @@ def merge(plan: RunPlan, logs: list[Log]) -> tuple[Run, list[Stream]]:
     run.notes = list(dict.fromkeys(run.notes))
     run.framework = _framework(ordered)
     return run, joined
+
+
+def _first_file(log: Log, member: Member) -> str:
+    return next(iter(member.checkpoints or [file.path for file in log.files]), "")
 
 
 def _share_of(log: Log, member: Member) -> Log:

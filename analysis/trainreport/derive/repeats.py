@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trainreport.derive.restarts import WRITER
+from trainreport.derive.rounding import matching, rounding_of
 from trainreport.tables.names import metric_key
 from trainreport.tables.scalars import LIVE, PLACEHOLDER, REPEATED, Floats, Series
 
@@ -114,19 +115,10 @@ def _agree(exact: Floats, rough: Floats) -> bool:
     if not any(_may_match(float(exact[at]), float(rough[at])) for at in (0, len(exact) // 2, -1)):
         return False  # Nearly all pairs end here, cheaply.
     exact, rough = (values[:: max(len(values) // 200, 1)] for values in (exact, rough))
-    with np.errstate(all="ignore"):
-        decimals = next((count for count in range(8) if np.array_equal(rough.round(count), rough, equal_nan=True)), 8)
-        rounding = 0.51 * 10.0 ** -max(decimals, 2)
-        relative = 5.1e-3 if decimals < 8 and _has_three_digits(rough) else 1e-4
-        return any(
-            np.isclose(exact * scale, rough, rtol=relative, atol=rounding, equal_nan=True).mean() >= _AGREEMENT
-            for scale in _SCALES
-        )
+    return bool(
+        matching(exact, rough, np.maximum(rounding_of(rough), 1e-4 * np.abs(np.nan_to_num(rough)))).mean() >= _AGREEMENT
+    )
 
 
 def _may_match(exact: float, rough: float) -> bool:
     return math.isnan(exact) or any(math.isclose(exact * scale, rough, rel_tol=6e-3, abs_tol=6e-3) for scale in _SCALES)
-
-
-def _has_three_digits(values: Floats) -> bool:
-    return all(float(f"{value:.3g}") == value for value in values[np.isfinite(values)].tolist())

@@ -1,24 +1,29 @@
 """Tells a restart, which makes the old tail obsolete, from the other reasons for a step to go back.
 
 A job killed at step 900 and resumed from step 600 logs 600 onwards again: its first 600-900 is marked REWRITTEN.
-A tag is only ever rewritten by its own later points. These go back too, and all stay live:
+A tag is rewritten only by its own later points, unless its writer declares the restart.
+These go back too, and all stay live:
 
 - a stray: one step logged out of turn, such as a test of the best checkpoint;
 - evaluations of several checkpoints, in any order;
 - writers that run at the same time, in files of their own or mixed in one;
 - a counter that starts again at every epoch.
 
-A surprise: a second, unrelated training in the same event folder rewrites the first, as it does in TensorBoard.
+A return to the very start is mostly a new training, which `parsing.trainings` has already made a log of its own.
 """
 
 import itertools
+import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from trainreport.parsing.trainings import goes_round, returns_in
+from trainreport.tables.decisions import Decision
 from trainreport.tables.media import Histogram, Image
+from trainreport.tables.numbers import plural
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import LIVE, REWRITTEN, Restart, Series
 
@@ -31,6 +36,37 @@ _HABITUAL_RATE = 0.1  # or happens at this share of them.
 
 
 def mark_restarts(run: Run) -> None:
+    declared = [restart for restart in run.restarts if restart.declared_at is not None]
+    run.restarts = [restart for restart in run.restarts if restart.declared_at is None]
+    _mark_returns(run)
+    for restart in declared:
+        _purge(run, restart)
+    for restart in run.restarts:
+        rule = "declared by the writer" if restart.declared_at else "steps go back and carry on"
+        reason = (
+            f"it went on from {restart.step_unit} {restart.step:,}, which rewrote {plural(restart.hidden, 'point')}"
+        )
+        run.decisions.append(Decision("restart", rule, reason, restart.source))
+
+
+def _purge(run: Run, restart: Restart) -> None:
+    """`purge_step` drops all that its writer logged from that step on, even a tag that is not logged there again."""
+    folder, time = posixpath.dirname(restart.source), restart.declared_at or 0
+    for series in run.series:
+        if series.step_unit == "step" and posixpath.dirname(series.source) == folder and "tfevents" in series.source:
+            purged = (series.step >= restart.step) & (series.wall_time < time) & (series.state == LIVE)
+            # A session that begins where the last one ended says so too, and the last one's final points stand.
+            if purged.any() and series.step[purged].max() > restart.step:
+                series.state[purged] = REWRITTEN
+                restart.tags.append(series.tag)
+                restart.hidden += int(purged.sum())
+    if seen := next((known for known in run.restarts if known.source == restart.source), None):
+        seen.tags, seen.hidden, seen.declared_at = seen.tags + restart.tags, seen.hidden + restart.hidden, time
+    elif restart.hidden:
+        run.restarts.append(restart)
+
+
+def _mark_returns(run: Run) -> None:
     rows = _agreed_rows(run.series)
     relaunches = {
         _source_at(series, row)
@@ -138,7 +174,7 @@ def _restart_rows(series: Series, shown: Counter[str] | None = None) -> list[int
     for piece in _pieces(series):
         inner = drops[(drops > piece.start) & (drops < piece.stop)]
         explained = shown is not None and len(inner) <= shown[_source_at(series, piece.start)]
-        if not explained and _is_habit(step[piece], inner - piece.start):
+        if not explained and (_is_habit(step[piece], inner - piece.start) or _counts_within_epochs(series, piece)):
             inner = inner[:0]
         for row in [piece.start] * (piece.start in turns) + inner.tolist():
             following = changes[np.searchsorted(changes, row, "right") :][:2]
@@ -160,6 +196,11 @@ def _is_habit(step: np.ndarray, drops: np.ndarray) -> bool:
         return False
     overlap = (step >= _floors(step, drops)).mean()
     return bool(overlap >= _HABITUAL_OVERLAP or len(drops) >= _HABITUAL_RATE * len(step))
+
+
+def _counts_within_epochs(series: Series, piece: slice) -> bool:
+    step = series.step[piece]
+    return len(returns := returns_in(step)) > 1 and goes_round(step, series.value[piece], returns)
 
 
 def _floors(step: np.ndarray, rows: Sequence[int] | np.ndarray) -> np.ndarray:

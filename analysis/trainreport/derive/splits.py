@@ -11,7 +11,7 @@ from trainreport.tables.decisions import Answer, Decision, first_answer
 from trainreport.tables.names import is_quality, is_reward, is_split_word, metric_key, role_of, split_and_metric, words
 from trainreport.tables.run import Log
 from trainreport.tables.scalars import Series
-from trainreport.tables.vocabulary import HELD_OUT
+from trainreport.tables.vocabulary import HELD_OUT, SPLIT_INITIALS
 
 Split = Answer[str | None]
 _ONLY_EVALUATED = re.compile(r"\b(?:m?ap|bleu|rougel?|cider|meteor|fid|eer|ndcg|mrr|hits|^hr|nmi)\b")
@@ -36,6 +36,13 @@ class _Evidence:
         return found
 
     @cached_property
+    def initials(self) -> dict[str, str]:
+        """Beside "v_loss", "v_recons" is validation too."""
+        prefixes = ((one.tag.partition("_")[0], self.stated[id(one)]) for one in self.log.series if "_" in one.tag)
+        found = {prefix: split for prefix, split in prefixes if split and SPLIT_INITIALS.get(prefix) == split}
+        return {} if found and learns_by_reward(self.log.series) else found
+
+    @cached_property
     def training_losses(self) -> list[Series]:
         losses = (one for one in self.log.series if role_of(one.metric) == "loss" and len(one))
         return [one for one in losses if self.stated[id(one)] not in HELD_OUT]
@@ -57,7 +64,7 @@ def _declared_by_framework(series: Series, known: _Evidence) -> Split | None:
 def _stated_by_the_log(series: Series, known: _Evidence) -> Split | None:
     if re.match(r"(?i)v_?loss", series.tag) and learns_by_reward(known.log.series):
         return Answer("train", "in reinforcement learning this is the loss of the value function")
-    split = known.stated[id(series)] or known.place
+    split = known.stated[id(series)] or known.initials.get(series.tag.partition("_")[0]) or known.place
     return Answer(split, "its name, line, heading or column says so") if split else None
 
 

@@ -182,7 +182,7 @@ def _falls_short(run: Run) -> bool:
 def _has_just_begun(run: Run) -> bool:
     """Whether more was planned and nothing has been evaluated yet, so that a score or a save is only the first."""
     curves = [one for one in run.series if len(one) and not one.closing]
-    if plan := run.fact("total_epochs"):
+    if (plan := run.fact("total_epochs")) and framework_of(run.framework).has_epochs:
         epochs = [known for one in curves if len(known := one.epoch[np.isfinite(one.epoch)])]
         return plan.value > 1 and not any(one[-1] > one[0] + 0.999 for one in epochs)
     return not any(one.held_out for one in curves) and (_share_done(run) or 1) < 0.5

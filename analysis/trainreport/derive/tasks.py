@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from trainreport.tables.names import role_of, words
+from trainreport.tables.names import is_reward, role_of, words
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Series
 
@@ -41,3 +41,10 @@ def task_of(run: Run) -> str | None:
         if _TASK_SETTING.fullmatch(row.name) and row.value not in ("", "None", "***"):
             return row.value.rstrip("/").rpartition("/")[2]  # A dataset's folder differs from host to host.
     return environment[0] if (environment := _ENVIRONMENT.search(run.name)) else None
+
+
+def names_a_player(series: Series) -> bool:
+    """Whether it measures one side of a GAN, as the discriminator's accuracy does."""
+    return not (_GENERATOR | _DISCRIMINATOR | _ADVERSARIAL).isdisjoint(words(series.metric)) and not is_reward(
+        series.metric
+    )

@@ -157,9 +157,9 @@ class Ultralytics(Framework):
         return table.has("epoch", "lr/pg0")
 
     def adapt_events(self, log: Log, tags: dict[str, Series], folder: str) -> bool:
-        if rate := tags.get("lr/pg0"):
-            count_epochs(log, log.series, first_epoch(None, rate.step.min()).value)
-        return bool(rate)
+        if telltale := tags.get("lr/pg0") or ("val/dfl_loss" in tags and tags.get("metrics/mAP50-95(B)")):
+            count_epochs(log, log.series, first_epoch(None, telltale.step.min()).value)
+        return bool(telltale)
 
     def selection(self, run: Run) -> Answer[str] | None:
         """Fitness sums the strict mAP of the boxes and of the task's own output, which leads here."""

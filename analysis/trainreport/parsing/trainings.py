@@ -3,7 +3,6 @@
 A reader needs the answer to hand over one log for each training, so this question has its home here.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
@@ -31,9 +30,10 @@ class Return:
     """One place where the counter goes back to its start."""
 
     points: int  # Since the return before.
-    longest: int  # The most points between any two.
     seconds: float  # That those points took. Infinite where the times are not to be judged by.
-    looks_planned: bool  # Another stretch ends at the same count, or it is a round number of epochs.
+    later_points: int
+    is_only: bool  # The log has no other.
+    round_epochs: bool
     at_new_fold: bool
     goes_round: bool  # The counter does this at every epoch.
 
@@ -47,15 +47,14 @@ def _counter_of_an_epoch(back: Return) -> Answer[Meaning] | None:
 
 
 def _false_start(back: Return) -> Answer[Meaning] | None:
-    """A launch that was stopped to mend something is not worth a page."""
-    is_short = back.points < 2 or (
-        back.points < back.longest / (2 if back.points < 5 else 4) and not back.looks_planned
-    )
-    return Answer(Meaning.RESTART, "it had only just begun") if is_short or back.seconds < BRIEF_LAUNCH else None
+    """A launch that was stopped early, mended and run for good is not worth a page. Ten epochs may be a plan."""
+    was_mended = back.is_only and back.points < back.later_points / 2.5 and not back.round_epochs
+    is_brief = back.points < 2 or back.seconds < BRIEF_LAUNCH
+    return Answer(Meaning.RESTART, "it had only just begun") if is_brief or was_mended else None
 
 
 def _new_start(_: Return) -> Answer[Meaning]:
-    return Answer(Meaning.NEW_TRAINING, "the counter starts again after a training of some length")
+    return Answer(Meaning.NEW_TRAINING, "the counter starts again from its first value")
 
 
 _RULES = (_new_fold, _counter_of_an_epoch, _false_start, _new_start)
@@ -102,17 +101,16 @@ def training_starts(curves: list[Curve], fold_starts: list[int], *, timed: bool 
     if len(series) < 3 or not len(returns := returns_in(series.step)):
         return []
     bounds = [0, *returns.tolist(), len(series)]
-    longest = int(np.diff(bounds).max())
     may_go_round = series.step_unit == "step" and len(returns) > 1 and not is_reward(series.tag)
     rounds = may_go_round and goes_round(series.step, series.value, returns)
-    starts, ends = [], Counter(series.step[np.array(bounds[1:]) - 1].tolist())
+    starts = []
     for start, at in pairwise(bounds[:-1]):
         before, after = int(main.rows[at - 1]), int(main.rows[at])
         seconds = float(series.wall_time[at - 1] - series.wall_time[start]) if timed else np.inf
         at_new_fold = any(before < row <= after for row in fold_starts)
-        is_round = series.step_unit == "epoch" and (at - start) % 5 == 0
-        planned = is_round or (at - start >= 5 and ends[int(series.step[at - 1])] > 1)
-        answer = first_answer(_RULES, Return(at - start, longest, seconds, planned, at_new_fold, rounds))
+        round_epochs = series.step_unit == "epoch" and (at - start) % 5 == 0
+        back = Return(at - start, seconds, len(series) - at, len(returns) == 1, round_epochs, at_new_fold, rounds)
+        answer = first_answer(_RULES, back)
         if answer.value is Meaning.NEW_TRAINING:
             starts.append(Answer(_first_row(curves, before, after), answer.reason, answer.rule))
     return starts

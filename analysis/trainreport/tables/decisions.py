@@ -38,5 +38,5 @@ def first_answer(rules: Iterable[Callable[..., Answer[T] | None]], *evidence: ob
     """
     for rule in rules:
         if (answer := rule(*evidence)) is not None:
-            return Answer(answer.value, answer.reason, rule.__name__.strip("_").replace("_", " "))
+            return Answer(answer.value, answer.reason, rule.__name__.strip("_").replace("_s_", "'s ").replace("_", " "))
     raise LookupError("no rule answered")

@@ -65,7 +65,9 @@ ROLES = {
         "|[ftswui]ps|throughput|speed|mfu|tflops"
     ),
     "resource": any_word("(?:run|wall|epoch)?time|timings?|timers?|eta|elapsed|duration|seconds|mem|memory|flos"),
-    "other": any_word("scale|(?:loss|cost) (?:weight|percentage|autoweight|coef)|std|count|hp metric|run mean"),
+    "other": any_word(
+        "scale|(?:loss|cost) (?:weight|percentage|autoweight|coef)|std|count|thr(?:esh(?:old)?)?|hp metric|run mean"
+    ),
     "loss": any_word(
         r"\w*loss(?:es)?|cost|nll|b?ce|xent|cross ?entropy|criterion|trl|tel|^l (?:g |d )?(?:pix|total|percep)"
     ),

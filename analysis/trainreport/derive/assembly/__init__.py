@@ -1,19 +1,29 @@
 """Decides what the runs are: a run is what its user would call one, however many files and folders it wrote."""
 
+import posixpath
 from collections import Counter, defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
-from trainreport.derive.assembly.attempts import adopt_strays, join_launches
+from trainreport.derive.assembly.attachments import Layout, Nearby, owner_of, runs_near
+from trainreport.derive.assembly.copies import join_copies
 from trainreport.derive.assembly.digests import Digest, digest
 from trainreport.derive.assembly.folders import fold_folders
-from trainreport.derive.assembly.kinship import file_name, trainings
+from trainreport.derive.assembly.grouping import join_by_default, name_jobs, trainings_in
+from trainreport.derive.assembly.launches import join_launches
 from trainreport.derive.assembly.mirrors import join_mirrors
-from trainreport.derive.assembly.plans import Homes, Item, Member, RunPlan, has_curves, has_events
-from trainreport.derive.assembly.sharing import share_checkpoints
+from trainreport.derive.assembly.naming import is_named_as_evaluation
+from trainreport.derive.assembly.owners import candidates_of, owner_of_checkpoint
+from trainreport.derive.assembly.plans import Folders, Item, Member, RunPlan, Training, because, has_events
+from trainreport.discovery.logdirs import file_stem
 from trainreport.tables.findings import Problem
 from trainreport.tables.names import natural_key
+from trainreport.tables.numbers import plural
 
 __all__ = ["Digest", "Member", "RunPlan", "assemble", "digest"]
+
+_EVALUATION = "it only evaluates or samples a model, and trains none"
+_MOST_COMPARED = 1_000_000  # Pairs of checkpoints and runs.
 
 
 class Assembly(NamedTuple):
@@ -23,53 +33,127 @@ class Assembly(NamedTuple):
 
 
 def assemble(digests: list[Digest]) -> Assembly:
-    logdirs: dict[str, Homes] = defaultdict(dict)
-    for index, log in sorted(
-        enumerate(digests), key=lambda pair: (pair[1].logdir, natural_key(pair[1].path), pair[1].kind)
-    ):
+    logdirs: dict[str, Folders] = defaultdict(dict)
+    for index, log in sorted(enumerate(digests), key=lambda pair: (natural_key(pair[1].path), pair[1].kind)):
         if not log.passed_over:
             logdirs[log.logdir].setdefault(log.folder, []).append(Item(log, Member(index)))
-    plans: list[RunPlan] = []
-    for homes in logdirs.values():
-        plans += _runs_of(homes, digests)
+    reasons: dict[int, str] = {}
+    plans = [plan for logdir in sorted(logdirs) for plan in _plans(_trainings(logdirs[logdir], reasons))]
     used = {member.index for plan in plans for member in plan.members}
-    problems = [problem for index, log in enumerate(digests) if index not in used for problem in log.problems]
+    unused = {index: log for index, log in enumerate(digests) if index not in used}
     _make_names_unique(plans, digests)
-    left_out = {
-        index: log.passed_over or "it holds no curves, and no run is near it"
-        for index, log in enumerate(digests)
-        if index not in used
-    }
-    return Assembly(sorted(plans, key=lambda plan: natural_key(plan.name)), problems, left_out)
+    return Assembly(
+        sorted(plans, key=lambda plan: natural_key(plan.name)),
+        [problem for log in unused.values() for problem in log.problems],
+        {
+            at: log.passed_over or reasons.get(at, "it holds no curves, and no run is near it")
+            for at, log in unused.items()
+        },
+    )
 
 
-def _runs_of(homes: Homes, digests: list[Digest]) -> list[RunPlan]:
-    """The runs of one logdir."""
-    fold_folders(homes)
-    join_mirrors(homes)
-    adopt_strays(homes, join_launches(homes))
-    plans = []
-    for folder, items in homes.items():
-        runs = [training for training in trainings(items) if any(item.digest.stands_alone for item in training)]
-        plans += [_plan(folder, training, runs) for training in runs]
-    weights = [member for items in homes.values() for log, member in items if log.kind == "weights"]
-    share_checkpoints(plans, weights, digests)
-    return [plan for plan in plans if any(digests[member.index].stands_alone for member in plan.members)]
+def _trainings(logs_in: Folders, reasons: dict[int, str]) -> list[Training]:
+    """Those of one logdir. `reasons` gains why some logs are in none."""
+    fold_folders(logs_in)
+    join_mirrors(logs_in)
+    launches = join_launches(logs_in)
+    for items in logs_in.values():
+        name_jobs(items)
+    trainings, hosts = join_copies([one for folder, items in logs_in.items() for one in trainings_in(folder, items)])
+    trainings = [one for own in _by_folder(trainings).values() for one in join_by_default(own)]
+    if any(log.trains for training in trainings for log in training.logs):
+        evaluations = set(filter(_only_evaluates, trainings))
+        trainings = [one for one in trainings if one not in evaluations]
+    else:
+        evaluations = set()
+    hosts.keep_only(trainings)
+    reasons |= {member.index: _EVALUATION for one in evaluations for _, member in one.items}
+    jobs = {(log.folder, member.job) for one in evaluations for log, member in one.items if member.job}
+    layout = Layout(trainings, hosts, launches)
+    alone: dict[tuple[str, str], Training] = {}
+    for folder, item in ((folder, item) for folder, items in logs_in.items() for item in items if not item.digest.span):
+        log, member = item
+        failed = log.kind == "text" and log.stands_alone
+        if (log.folder, member.job) in jobs or (failed and trainings and is_named_as_evaluation(log)):
+            reasons[member.index] = _EVALUATION
+        elif not _attach(item, runs_near(folder, item, layout), reasons):
+            # A job that died before its first point, or a folder of checkpoints with no log, may be a run by itself.
+            alone.setdefault((folder, member.job if failed else ""), Training(folder, [])).items.append(item)
+    return trainings + _without_curves(alone)
 
 
-def _plan(folder: str, training: list[Item], neighbours: list[list[Item]]) -> RunPlan:
-    log = training[0].digest
-    whole_folder = len(neighbours) == 1 or has_events(training) or log.kind != "text"
-    path = folder if whole_folder else file_name(training)
-    if not whole_folder and all(other[0].digest.path == log.path for other in neighbours):
-        path = f"{folder or log.logdir_title}#{log.part}"  # All from one file, whose name adds nothing.
-    name = "/".join(filter(None, (log.logdir_name, path))) or log.logdir_title
-    plan = RunPlan(name, folder, log.logdir_given, [item.member for item in training])
-    if len(neighbours) > 1 and has_curves(training) and any(item.digest.kind == "weights" for item in training):
-        plan.notes.append(
-            "This folder holds several trainings. Checkpoints that name no other are taken to be this one's."
+def _by_folder(trainings: list[Training]) -> dict[str, list[Training]]:
+    found = defaultdict(list)
+    for training in trainings:
+        found[training.folder].append(training)
+    return found
+
+
+def _only_evaluates(training: Training) -> bool:
+    """One value of each score is also what `add_hparams` logs for a training, and what a job logs before it crashes."""
+    logs = training.curves
+    named = all(map(is_named_as_evaluation, logs))
+    if any(log.trains for log in logs):
+        return False
+    tested = all(sample.split == "test" for log in logs for sample in log.samples)
+    return named or tested or all(log.kind == "text" and log.ending in (None, "finished") for log in training.logs)
+
+
+def _attach(item: Item, near: Nearby, reasons: dict[int, str]) -> bool:
+    """Whether the log's place is settled."""
+    if item.digest.kind != "weights" or len(near.value) < 2:
+        if owner := owner_of(item, near):
+            owner.add([item], near)
+        return owner is not None
+    shares: dict[tuple[Training | None, str, str], list[str]] = defaultdict(list)
+    candidates = candidates_of(near.value)
+    for saved in item.digest.saved[: _MOST_COMPARED // len(candidates)]:
+        answer = owner_of_checkpoint(saved, candidates)
+        shares[answer.value, answer.rule, answer.reason].append(saved.path)
+    for (owner, rule, reason), paths in shares.items():
+        if owner:
+            owner.items.append(Item(item.digest, replace(item.member, checkpoints=paths, rule=rule, reason=reason)))
+            continue
+        reasons[item.member.index] = reason
+        for one in candidates:
+            one.training.notes.append(
+                f"{plural(len(paths), 'checkpoint')} nearby, such as {paths[0]}, cannot be tied to this run or another."
+            )
+    return True
+
+
+def _without_curves(alone: dict[tuple[str, str], Training]) -> list[Training]:
+    """A folder's settings and checkpoints go with its failed job, if it has just one."""
+    for folder, trainings in _by_folder(list(alone.values())).items():
+        if len(trainings) == 2 and (rest := alone.pop((folder, ""), None)):
+            next(one for one in trainings if one is not rest).items += because(
+                rest.items, "same folder", "it lies there"
+            )
+    return [one for one in alone.values() if any(log.stands_alone for log in one.logs)]
+
+
+def _plans(trainings: list[Training]) -> list[RunPlan]:
+    return [
+        RunPlan(
+            _name(one, neighbours), folder, one.logs[0].logdir_given, [item.member for item in one.items], one.notes
         )
-    return plan
+        for folder, neighbours in _by_folder(trainings).items()
+        for one in neighbours
+    ]
+
+
+def _name(training: Training, neighbours: list[Training]) -> str:
+    """That of its folder. One of several there has its file's, and a number if that holds several too."""
+    log, path = training.logs[0], training.folder
+    if has_events(training.items):
+        latest = [one for one in neighbours if has_events(one.items)][-1]
+        path = path if training is latest else f"{path or log.logdir_title}#{log.part}"
+    elif len(neighbours) > 1 and all(other.logs[0].path == log.path for other in neighbours):
+        path = f"{path or log.logdir_title}#{log.part}"  # All from one file, whose name adds nothing.
+    elif len(neighbours) > 1 and log.kind == "text":
+        stem = file_stem(log.path, keep_rank=not any(member.rank for _, member in training.items))
+        path = posixpath.join(posixpath.dirname(log.path), stem) + (f"#{log.part}" if log.part else "")
+    return "/".join(filter(None, (log.logdir_name, path))) or log.logdir_title
 
 
 def _make_names_unique(plans: list[RunPlan], digests: list[Digest]) -> None:

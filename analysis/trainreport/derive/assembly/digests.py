@@ -1,26 +1,37 @@
 """The little that must be known of each log to decide which run it belongs to."""
 
-import math
 import re
 import zlib
 from dataclasses import dataclass, field
-from itertools import product
 
 import numpy as np
 
 from trainreport.discovery.files import Source
 from trainreport.tables.findings import Problem
-from trainreport.tables.names import is_incidental, metric_key, role_of, split_and_metric
+from trainreport.tables.names import (
+    is_incidental,
+    is_quality,
+    is_reward,
+    is_split_word,
+    metric_key,
+    role_of,
+    split_and_metric,
+    words,
+)
 from trainreport.tables.record import Record
 from trainreport.tables.run import Log
-from trainreport.tables.scalars import Series
+from trainreport.tables.scalars import LIVE, Floats, Series
 
-_MOST_SAMPLES = 12
-_MEASURES = ("loss", "error", "score")
+_MOST_SAMPLES = 6
+_SAMPLED_VALUES = 24
+_MOST_PATHS = 20
+_OUTPUT_SETTING = re.compile(
+    r"(?i)(?:out(?:put)?|log(?:ging)?|save|work|ckpt|checkpoint|run|exp)[_ ]?(?:dir|path|folder)$"
+)
 _LENGTH = re.compile(r"epoch|step|iter|ckpt|checkpoint")  # Settings that people change when they resume.
 
 
-@dataclass
+@dataclass(eq=False)
 class Sample(Record):
     """Enough of a series to know it again in another file."""
 
@@ -28,7 +39,8 @@ class Sample(Record):
     split: str | None
     step_unit: str
     count: int
-    values: list[float]  # The first three and the last.
+    head: Floats  # Its first values,
+    tail: Floats  # and its last.
 
 
 @dataclass
@@ -72,7 +84,9 @@ class Digest(Record):
     splits: list[str]  # Those that its tags name.
     settings: int  # A hash of its hparams.
     stands_alone: bool  # It is worth a page even with no other log.
-    names_checkpoints: bool
+    trains: bool
+    ending: str | None  # The cause of its last end mark.
+    paths: list[str]
     saved: list[Saved]
     passed_over: str
     looks_like_log: bool
@@ -87,7 +101,7 @@ def digest(source: Source, log: Log) -> Digest:
         f"{row.name}={row.value}" for row in log.hparams if not (is_incidental(row.name) or _LENGTH.search(row.name))
     }
     modified = {file.path: file.modified for file in log.files}
-    measures = [one for one in series if role_of(one.metric or one.tag) in _MEASURES] or series
+    measures = [one for one in series if is_quality(one.metric or one.tag) or is_split_word(one.tag)] or series
     return Digest(
         logdir=source.logdir.location,
         logdir_given=source.logdir.given,
@@ -101,7 +115,7 @@ def digest(source: Source, log: Log) -> Digest:
         framework=log.framework,
         part=log.part,
         span=_span(max(measures, key=len)) if series else None,
-        samples=[_sample(one) for one in measures[:_MOST_SAMPLES]],
+        samples=[_sample(one) for one in _telling(measures) if not one.state.all()],
         only_tag=series[0].tag if len(series) == 1 and not content and not log.hparams else None,
         is_trial=source.kind == "events" and bool(log.hparams) and not content and all(len(one) == 1 for one in series),
         splits=sorted({split for one in series if (split := split_and_metric(one.tag)[0])}),
@@ -110,7 +124,9 @@ def digest(source: Source, log: Log) -> Digest:
         or sum(one.numbered for one in log.checkpoints) > 1
         or (source.kind == "events" and bool(log.hparams))
         or any(ending.cause != "finished" for ending in log.endings),
-        names_checkpoints=bool(log.saves),
+        trains=_trains(series),
+        ending=log.endings[-1].cause if log.endings else None,
+        paths=_printed_paths(log),
         saved=[Saved(one.path, one.step, modified.get(one.path, 0.0)) for one in log.checkpoints],
         passed_over=log.passed_over,
         looks_like_log=log.looks_like_log,
@@ -118,25 +134,38 @@ def digest(source: Source, log: Log) -> Digest:
     )
 
 
-def share_values(one: Digest, other: Digest) -> bool:
-    """Whether two logs hold one series, however each names and rounds it."""
-    return any(_same_series(*pair) for pair in product(one.samples, other.samples))
-
-
-def _same_series(one: Sample, other: Sample) -> bool:
-    if (one.metric != other.metric and one.count != other.count) or min(one.count, other.count) < 2:
-        return False
-    compared = min(one.count, other.count, 3) + (one.count == other.count)
-    pairs = list(zip(one.values[:compared], other.values, strict=False))
-    return (
-        all(math.isclose(*pair, rel_tol=2e-3, abs_tol=6e-5) for pair in pairs) and len(set(one.values[:compared])) > 1
-    )
-
-
 def _sample(series: Series) -> Sample:
     split, metric = split_and_metric(series.tag)
-    values = [*series.value[:3].tolist(), float(series.value[-1])]
-    return Sample(metric_key(series.metric or metric), series.split or split, series.step_unit, len(series), values)
+    values = series.value[series.state == LIVE] if series.state.any() else series.value
+    ends = values[:_SAMPLED_VALUES].copy(), values[-_SAMPLED_VALUES:].copy()
+    return Sample(metric_key(series.metric or metric), series.split or split, series.step_unit, len(values), *ends)
+
+
+def _telling(measures: list[Series]) -> list[Series]:
+    """Some of the training's and some held out. Short names are those of totals, which every copy of a log has."""
+    counted = [one for one in measures if one.step_unit != "line"]  # The others may be settings, printed at the start.
+    ordered = sorted(counted or measures, key=lambda one: (len(one) < 2, len(words(one.tag))))
+    training, held_out = ([one for one in ordered if one.held_out == wanted] for wanted in (False, True))
+    return training[:_MOST_SAMPLES] + held_out[:_MOST_SAMPLES]
+
+
+def _printed_paths(log: Log) -> list[str]:
+    """Where the log says that its job writes."""
+    places = [row.value for row in log.hparams if _OUTPUT_SETTING.search(row.name)]
+    saved = [save.name for save in log.saves[:_MOST_PATHS] + log.saves[-_MOST_PATHS:]]
+    return [path.replace("\\", "/")[-300:] for path in dict.fromkeys(places + saved) if path]
+
+
+def _trains(series: list[Series]) -> bool:
+    """Whether anything shows weights being changed: a loss or reward of the training, or a counter that has moved."""
+    return any(
+        (not one.held_out and (role_of(one.metric or one.tag) == "loss" or is_reward(one.tag)))
+        or (
+            one.step_unit != "line"
+            and (len(one) > 1 or (one.step[0] > 0 and (one.split or split_and_metric(one.tag)[0]) != "test"))
+        )
+        for one in series
+    )
 
 
 def _span(series: Series) -> Span:

@@ -5,18 +5,11 @@ import re
 from collections import defaultdict
 from itertools import product
 
-from trainreport.derive.assembly.plans import Homes, Item, has_curves, has_events
+from trainreport.derive.assembly.naming import STORAGE_FOLDER
+from trainreport.derive.assembly.plans import Folders, Item, because, has_curves, has_events
 from trainreport.derive.assembly.ranks import ranks_among
 from trainreport.tables.names import split_and_metric
 from trainreport.tables.vocabulary import SPLIT_WORDS
-
-PLUMBING = re.compile(
-    r"(?:(?:tb|tf|tensorboard|csv|lightning|train|training)[_-]?)?(?:logs?|events?|summar(?:y|ies)|logdir)"
-    r"|tb|tbx|tensorboard|tfboard|runs|vis_data|visuali[sz]ation|metrics|scalars|hparams|images|samples|plots|files"
-    r"|checkpoints?|ckpts?|weights|models?|saved_models?|snapshots?|specs?|\.hydra",
-    re.IGNORECASE,
-)
-"""Folder names that say what kind of file is inside, and nothing of which experiment it is."""
 
 _SPLIT_FOLDER = re.compile(rf"({'|'.join(SPLIT_WORDS)})(?:[_-](.+)|(?<=valid)(\d))?", re.IGNORECASE)  # fairseq: valid1
 _SPLIT_IN_PATH = re.compile(rf"(?<![^/_.-])({'|'.join(SPLIT_WORDS)})(?![^/_.-])", re.IGNORECASE)
@@ -27,23 +20,23 @@ def depth_of(folder: str) -> int:
     return folder.count("/") + bool(folder)
 
 
-def fold_folders(homes: Homes) -> None:
+def fold_folders(logs_in: Folders) -> None:
     """Deepest first, so that `logs/train/` reaches its run in two moves."""
-    _fold_scalar_groups(homes)
+    _fold_scalar_groups(logs_in)
     with_runs: set[str] = set()  # Folders with a run of its own somewhere beneath them.
-    for depth in range(max(map(depth_of, homes), default=0), 0, -1):
+    for depth in range(max(map(depth_of, logs_in), default=0), 0, -1):
         families: dict[str, list[str]] = defaultdict(list)
-        for folder in sorted({*homes, *with_runs}):
+        for folder in sorted({*logs_in, *with_runs}):
             if depth_of(folder) == depth:
                 families[posixpath.dirname(folder)].append(folder)
         for parent, folders in families.items():
-            children = {posixpath.basename(folder): homes[folder] for folder in folders if folder in homes}
+            children = {posixpath.basename(folder): logs_in[folder] for folder in folders if folder in logs_in}
             nested = {posixpath.basename(folder) for folder in folders if folder in with_runs}
-            for name in _parts(homes.get(parent, []), children, nested):
-                homes.setdefault(parent, []).extend(homes.pop(posixpath.join(parent, name)))
-            if nested or any(has_curves(homes.get(folder, [])) for folder in folders):
+            for name in _parts(logs_in.get(parent, []), children, nested):
+                logs_in.setdefault(parent, []).extend(logs_in.pop(posixpath.join(parent, name)))
+            if nested or any(has_curves(logs_in.get(folder, [])) for folder in folders):
                 with_runs.add(parent)
-    _join_split_siblings(homes)
+    _join_split_siblings(logs_in)
 
 
 def _parts(own: list[Item], children: dict[str, list[Item]], nested: set[str]) -> list[str]:
@@ -52,10 +45,10 @@ def _parts(own: list[Item], children: dict[str, list[Item]], nested: set[str]) -
     if len(trials) > 1 and not has_curves(own):
         trials = []  # One `add_hparams` call for each training of a sweep.
     splits = _split_folders(own, children)
-    plumbing = [name for name in children if PLUMBING.fullmatch(name) and name not in trials]
+    storage = [name for name in children if STORAGE_FOLDER.fullmatch(name) and name not in trials]
     ranks = {name: rank for name, (shared, rank) in ranks_among(children).items() if not shared}
-    parts = {*trials, *splits, *plumbing, *ranks}
-    experiments = {name for name, items in children.items() if has_curves(items)} - parts | nested - set(plumbing)
+    parts = {*trials, *splits, *storage, *ranks}
+    experiments = {name for name, items in children.items() if has_curves(items)} - parts | nested - set(storage)
     roles = {split for split, _ in splits.values()}
     if experiments and not has_events(own) and not roles > {"train"}:
         # Among other experiments, "train" or "logs" is just one more.
@@ -63,7 +56,10 @@ def _parts(own: list[Item], children: dict[str, list[Item]], nested: set[str]) -
         parts -= {name for name in rivals if has_curves(children[name])}
     for name in parts:
         split, variant = splits.get(name, (None, name if len(trials) > 1 and name in trials else ""))
-        for item in children[name]:
+        what = (
+            "a split" if split else "a process" if name in ranks else "a trial" if name in trials else "a kind of file"
+        )
+        for item in because(children[name], "part of its parent folder", f"the folder {name} stands for {what}"):
             item.member.split = item.member.split or split
             item.member.variant = item.member.variant or variant
             item.member.rank = ranks.get(name, item.member.rank)
@@ -91,10 +87,10 @@ def _split_folders(own: list[Item], children: dict[str, list[Item]]) -> dict[str
     return {name: role for name, role in found.items() if has_training or role == ("val", "")}
 
 
-def _join_split_siblings(homes: Homes) -> None:
+def _join_split_siblings(logs_in: Folders) -> None:
     """A writer for each split, in "exp_train" and "exp_val" or "train/exp" and "val/exp", running at the same time."""
     families: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for folder, items in homes.items():
+    for folder, items in logs_in.items():
         if has_events(items) and not any(item.digest.splits or item.member.split for item in items):
             for word in _SPLIT_IN_PATH.finditer(folder):
                 before, after = folder[: word.start()], folder[word.end() :]
@@ -102,13 +98,17 @@ def _join_split_siblings(homes: Homes) -> None:
                     families[before, after][SPLIT_WORDS[word[1].lower()]] = folder
     for (before, after), folders in families.items():
         home = before.rstrip("/_.-") + after if after.startswith("/") or not after else before + after[1:]
-        home, trained = home.strip("/"), homes.get(folders.get("train", "/"), [])
-        together = {split: one for split, one in folders.items() if _overlap(homes.get(one, []), trained)}
-        if len(together) > 1 and home and not has_events(homes.get(home, [])):
+        home, trained = home.strip("/"), logs_in.get(folders.get("train", "/"), [])
+        together = {split: one for split, one in folders.items() if _overlap(logs_in.get(one, []), trained)}
+        if len(together) > 1 and home and not has_events(logs_in.get(home, [])):
             for split, folder in together.items():
-                for item in homes.pop(folder):
+                for item in because(
+                    logs_in.pop(folder),
+                    "a writer for each split",
+                    "the folders differ by a split, and were written together",
+                ):
                     item.member.split = split if item.digest.kind == "events" else None
-                    homes.setdefault(home, []).append(item)
+                    logs_in.setdefault(home, []).append(item)
 
 
 def _overlap(ones: list[Item], others: list[Item]) -> bool:
@@ -119,20 +119,20 @@ def _overlap(ones: list[Item], others: list[Item]) -> bool:
     return any(max(one[0], other[0]) <= min(one[1], other[1]) for one, other in product(*times))
 
 
-def _fold_scalar_groups(homes: Homes) -> None:
+def _fold_scalar_groups(logs_in: Folders) -> None:
     """`add_scalars(tag, {key: ...})` writes each key to a folder of its own, named after the tag and the key."""
     groups: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for folder, items in homes.items():
+    for folder, items in logs_in.items():
         if len(items) == 1 and (tag := items[0].digest.only_tag) and has_events(items):
             pieces = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", tag)))
             if pieces and (match := re.fullmatch(rf"(?:(.*)/)?[^\w/]*{pieces}[^\w/]*[_/](.+)", folder)):
                 groups[match[1] or "", tag][folder] = match[2]
     for (parent, tag), keys in groups.items():
         # Experiments that log one tag could be named the same way by chance: "loss/run1", "loss/run2".
-        if has_events(homes.get(parent, [])) or "/" in tag or all(split_and_metric(key)[0] for key in keys.values()):
+        if has_events(logs_in.get(parent, [])) or "/" in tag or all(split_and_metric(key)[0] for key in keys.values()):
             for folder, key in keys.items():
-                (item,) = homes.pop(folder)
+                (item,) = because(logs_in.pop(folder), "key of add_scalars", "its folder is named after its only tag")
                 item.member.is_key = True
                 item.member.split, rest = split_and_metric(key)
                 item.member.variant = "" if key.lower() in SPLIT_WORDS else rest
-                homes.setdefault(parent, []).append(item)
+                logs_in.setdefault(parent, []).append(item)

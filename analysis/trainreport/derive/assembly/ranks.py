@@ -4,7 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-_RANKED = re.compile(r"(.*?)[._-]?(?:(?:local_|global_)?rank[_-]?|workerlog\.)(\d{1,6})", re.IGNORECASE | re.DOTALL)
+# The last form is a monitor for each of several parallel environments.
+_RANKED = re.compile(
+    r"(.*?)[._-]?(?:(?:local_|global_)?rank[_-]?|workerlog\.)(\d{1,6})|(\d{1,6})\.(monitor)", re.IGNORECASE | re.DOTALL
+)
 
 
 def ranks_among(names: Collection[str]) -> dict[str, tuple[str, int]]:
@@ -17,7 +20,7 @@ def ranks_among(names: Collection[str]) -> dict[str, tuple[str, int]]:
     families: dict[str, dict[str, int]] = defaultdict(dict)
     for name in names:
         if match := _RANKED.fullmatch(name):
-            families[match[1]][name] = int(match[2])
+            families[match[4] or match[1]][name] = int(match[2] or match[3])
     found: dict[str, tuple[str, int]] = {}
     for shared, ranks in families.items():
         numbers = {*ranks.values(), 0} if shared in plain else set(ranks.values())

@@ -152,3 +152,9 @@ def _tie_break(entry: Entry) -> tuple[float, bool, bool, bool]:
 
 def holds_best_value(row: Checkpoint, run: Run) -> bool:
     return run.main is not None and row.value is not None and row.value == run.main.best and not row.nearby
+
+
+def value_at(series: Series, row: Checkpoint, run: Run) -> float | None:
+    """The value that was logged at a placed checkpoint."""
+    reading = _Curve(series, log_lag(run)).reading_at(row, "")
+    return reading.value if reading and not reading.nearby else None

@@ -83,6 +83,7 @@ def _main_board(board: Board, context: Context) -> Iterator[Section | None]:
 
 def _minor_board(board: Board, context: Context) -> Section:
     title = f"By {clipped(board.metric.label, 40)}" if board.metric else "Other runs"
+    title = f"{clipped(board.task, 40)}, {title[0].lower()}{title[1:]}" if board.task else title
     charts, note = _curves(board, _MOST_MINOR_CHARTS, context)
     html = board_tables(board, context) + chart_grid(charts, context, note)
     return Section(context.anchor("runs", title.lower()), title, html, len(board.entries))

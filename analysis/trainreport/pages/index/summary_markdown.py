@@ -65,7 +65,10 @@ def _findings(overview: Overview, most: int) -> Iterator[str]:
 def _board(board: Board, most: int) -> Iterator[str]:
     metric = board.metric
     better = f" ({metric.direction} is better)" if metric and metric.direction else ""
-    yield f"## Runs by {markdown.text(metric.label, 200)}{better}" if metric else "## Runs with no metric in common"
+    task = f" on {markdown.text(board.task, 200)}" if board.task else ""
+    yield (
+        f"## Runs{task} by {markdown.text(metric.label, 200)}{better}" if metric else "## Runs with no metric in common"
+    )
     if board.has_seeds:
         rows = [(markdown.code(one.name), mean_and_spread(one), str(len(one.scores))) for one in board.groups[:most]]
         yield markdown.table(("Group", "Mean ± sd", "Seeds"), rows, numeric=(1, 2))

@@ -15,6 +15,7 @@ from trainreport.tables.checkpoints import Save
 from trainreport.tables.findings import Ending
 from trainreport.tables.media import Histogram, Image, Text, flat_hparams
 from trainreport.tables.run import Log
+from trainreport.tables.scalars import Restart
 
 _GRAPH_PLUGINS = {
     "graph_keras_model": "keras",
@@ -63,6 +64,8 @@ class EventDecoder:
         elif kind == "session_log" and event.session_log.status == SessionLog.CHECKPOINT:
             name = f"{event.session_log.checkpoint_path}-{event.step}"  # Only the prefix is logged.
             self._log.saves.append(Save(name, place.file.path, step=event.step, stated=True))
+        elif kind == "session_log" and event.session_log.status == SessionLog.START and event.step > 0:
+            self._log.restarts.append(Restart(event.step, "step", place.file.path, declared_at=event.wall_time))
         elif kind == "session_log" and event.session_log.status == SessionLog.STOP:
             self._log.endings.append(Ending("finished", place.file.path, text="The session logged STOP."))
 

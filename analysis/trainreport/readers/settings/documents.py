@@ -42,6 +42,9 @@ def read_document(file: File) -> dict[str, Any]:
     text = read_text(file)
     is_json = file.name.endswith(".json")
     document = _json(text) if is_json else _yaml(text)
+    match document:
+        case [list(pairs)] if all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+            document = {str(name): value for name, value in pairs}  # An OrderedDict, as PyYAML writes it.
     if document is not None and not isinstance(document, dict):
         raise Unreadable("it holds no named settings")
     return _Copier(typed=not is_json).copy(document or {})

@@ -1,17 +1,17 @@
-"""Trainings that went on in a new folder or file, and checkpoints that lie apart from their logs."""
+"""Trainings that went on in a new folder or file."""
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 
-from trainreport.derive.assembly.digests import Digest, share_values
-from trainreport.derive.assembly.folders import PLUMBING
-from trainreport.derive.assembly.mirrors import experiment_of
-from trainreport.derive.assembly.plans import Homes, Item, has_curves, has_events
+from trainreport.derive.assembly.digests import Digest
+from trainreport.derive.assembly.naming import STORAGE_FOLDER
+from trainreport.derive.assembly.plans import Folders, Item, because, has_curves, has_events
 from trainreport.tables.names import LAUNCH_MARK, natural_key
 
 # A folder for each launch. PyTorch and Hugging Face add the host's name to the time; Hydra nests the time in the date.
 _LAUNCH = re.compile(rf"(?:^|/)(?:{LAUNCH_MARK.pattern})(?:(?<=_\d\d-\d\d-\d\d)_[^/]*)?$")
+RESUMES = "resumed launch", "it starts in mid-training, where an earlier launch stopped"
 _MOST_RIVALS = 50  # A launch may continue one of this many trainings before it.
 
 
@@ -47,6 +47,8 @@ def _gap(logs: list[Digest], chain: list[int], later: Digest) -> int | None:
     same_settings = earlier.settings == later.settings or not (earlier.settings and later.settings)
     in_turn = not (before.ended and after.started) or after.started >= before.ended
     # A killed job loses the points that it had not flushed, so a small hole is no sign of another training.
+    if earlier.ending == "finished" and after.first < before.last - 2 * after.stride and earlier.folder == later.folder:
+        return None  # In a folder of many jobs, one that ran to its end is not the one that was requeued.
     reach = before.last + max(2 * after.stride, before.last / 20)
     return (
         abs(after.first - before.last)
@@ -55,48 +57,38 @@ def _gap(logs: list[Digest], chain: list[int], later: Digest) -> int | None:
     )
 
 
-def join_launches(homes: Homes) -> dict[str, list[str]]:
-    """Join launch folders that continue one another. Returns the homes of each owner's trainings, the latest last."""
+def join_launches(logs_in: Folders) -> dict[str, list[str]]:
+    """Join launch folders that continue one another. Returns the folders of each owner's trainings, the latest last."""
     owners = {}
     # Twice, since launches nest: Lightning's version_0 lies in Hydra's date and time.
     for _ in range(2):
         launches: dict[str, list[str]] = defaultdict(list)
-        for folder, items in homes.items():
+        for folder, items in logs_in.items():
             if has_curves(items) and (launch := _LAUNCH.search(folder)):
                 launches[_owner(folder[: launch.start()])].append(folder)
         for owner, folders in launches.items():
-            # A launch that owns launches may have given them all its curves.
-            if left := [folder for folder in folders if has_curves(homes.get(folder, []))]:
-                owners[owner] = _join_under(owner, left, homes)
-    return {owner: found for owner, found in owners.items() if homes.keys() >= set(found)}
+            # Hydra's date folder may have held only Lightning's version_N folders, which were joined just above.
+            if left := [folder for folder in folders if has_curves(logs_in.get(folder, []))]:
+                owners[owner] = _join_under(owner, left, logs_in)
+    return {owner: found for owner, found in owners.items() if logs_in.keys() >= set(found)}
 
 
-def _join_under(owner: str, folders: list[str], homes: Homes) -> list[str]:
-    trainings = chains([_leader(homes[folder]) for folder in folders])
-    own = homes.get(owner, [])
+def _join_under(owner: str, folders: list[str], logs_in: Folders) -> list[str]:
+    trainings = chains([_leader(logs_in[folder]) for folder in folders])
+    own = logs_in.get(owner, [])
     has_more = has_curves(own) or any(item.digest.kind == "weights" for item in own)
     found = []
     for chain in trainings:
-        items = _in_sequence([homes.pop(folders[at]) for at in chain])
+        items = _in_sequence([logs_in.pop(folders[at]) for at in chain])
         only = len(trainings) == 1 and not has_events(own) and (has_more or len(chain) > 1)
         found.append(owner if only else folders[chain[0]])
-        homes.setdefault(found[-1], []).extend(items)
-    if len(found) > 1 and has_curves(own) and not has_events(own):
-        _return_to_launches(owner, found, homes)
+        logs_in.setdefault(found[-1], []).extend(items)
     # A launch that only evaluated saved nothing.
-    return sorted(found, key=lambda folder: any(log.span and log.span.stride for log, _ in homes[folder]))
-
-
-def _return_to_launches(owner: str, launches: list[str], homes: Homes) -> None:
-    """Reruns into one output folder leave files there, such as trainer_state.json, that each tell of one launch."""
-    latest = [(folder, _leader(homes[folder])) for folder in reversed(launches[-_MOST_RIVALS:])]
-    for item in homes.pop(owner):
-        home = next((folder for folder, leader in latest if share_values(item.digest, leader)), owner)
-        homes.setdefault(home, []).append(item)
+    return sorted(found, key=lambda folder: any(log.span and log.span.stride for log, _ in logs_in[folder]))
 
 
 def _owner(folder: str) -> str:
-    while PLUMBING.fullmatch(posixpath.basename(folder)):
+    while STORAGE_FOLDER.fullmatch(posixpath.basename(folder)):
         folder = posixpath.dirname(folder)
     return folder
 
@@ -118,28 +110,5 @@ def _in_sequence(launches: list[list[Item]]) -> list[Item]:
             seen[likeness] += 1
             stream = streams[*likeness, seen[likeness]]
             item.member.resumes = bool(stream and item.digest.span and stream[-1].digest.span)
-            stream.append(item)
+            stream += because([item], *RESUMES) if item.member.resumes else [item]
     return [item for stream in streams.values() for item in stream]
-
-
-def adopt_strays(homes: Homes, launches: dict[str, list[str]]) -> None:
-    """Give each folder without curves to the run that it serves, if one can be told."""
-    runs = {folder for folder, items in homes.items() if has_curves(items)}
-    experiments: dict[str, list[str]] = defaultdict(list)
-    for folder in runs:
-        experiments[experiment_of(folder)].append(folder)
-    # A stray log among many runs does not make its folder the home of all else that lies there.
-    children = Counter(posixpath.dirname(folder) for folder in runs if folder)
-    hosts = {folder for folder in runs if children[folder] < 2 or has_events(homes[folder])}
-    for folder in sorted(homes.keys() - runs):
-        twins = experiments.get(experiment_of(folder), [])
-        if folder in launches:
-            homes[launches[folder][-1]] += homes.pop(folder)
-        elif (home := twins[0] if len(twins) == 1 else _run_above(folder, hosts)) is not None:
-            homes[home] += homes.pop(folder)
-
-
-def _run_above(folder: str, runs: set[str]) -> str | None:
-    """A run at most two levels up. Anything deeper is more likely another project's than this run's."""
-    parent = posixpath.dirname(folder)
-    return next((above for above in (parent, posixpath.dirname(parent)) if above in runs), None)

@@ -1,0 +1,127 @@
+"""Which run a log without curves belongs to: settings, a job's error output, a graph, a folder of checkpoints."""
+
+from collections import defaultdict
+from itertools import count, takewhile
+from typing import NamedTuple
+
+from trainreport.derive.assembly.copies import Hosts
+from trainreport.derive.assembly.naming import experiment_of, has_plain_name, is_named_as_evaluation
+from trainreport.derive.assembly.plans import Item, Training, has_events
+from trainreport.tables.decisions import Answer, first_answer
+
+Nearby = Answer[list[Training]]
+
+
+class Layout:
+    """Where the trainings of one logdir lie."""
+
+    def __init__(self, trainings: list[Training], hosts: Hosts, launches: dict[str, list[str]]) -> None:
+        self.hosts, self.launches = hosts, launches
+        self.at: dict[str, list[Training]] = defaultdict(list)
+        self.namesakes: dict[str, list[Training]] = defaultdict(list)
+        self.beneath: dict[str, list[Training]] = defaultdict(list)
+        self.of_job: dict[tuple[str, str], Training] = {}
+        for training in trainings:
+            folders = dict.fromkeys([training.folder, *training.other_folders])
+            for folder in folders:
+                self.at[folder].append(training)
+            for name in {experiment_of(folder) for folder in folders}:
+                self.namesakes[name].append(training)
+            for above in {above for folder in folders for above in _folders_above(folder)}:
+                self.beneath[above].append(training)
+            self.of_job |= {(log.folder, member.job): training for log, member in training.items if member.job}
+
+
+class Place(NamedTuple):
+    folder: str
+    item: Item
+
+
+def _folders_above(folder: str) -> list[str]:
+    """Nearest first."""
+    names = folder.split("/") if folder else []
+    return ["/".join(names[:depth]) for depth in reversed(range(len(names)))]
+
+
+def _same_job(place: Place, layout: Layout) -> Nearby | None:
+    training = layout.of_job.get((place.item.digest.folder, place.item.member.job))
+    return Answer([training], "its name is that of another log of the run") if training else None
+
+
+def _prints_its_folder(place: Place, layout: Layout) -> Nearby | None:
+    log = place.item.digest
+    named = layout.hosts.printed_by(log) if log.medium == "console" and place.folder not in layout.at else []
+    return Answer(named, "it prints the path of the run's folder") if len(set(named)) == 1 else None
+
+
+def _same_folder(place: Place, layout: Layout) -> Nearby | None:
+    return Answer(layout.at[place.folder], "it lies in the run's folder") if place.folder in layout.at else None
+
+
+def _folder_of_its_launches(place: Place, layout: Layout) -> Nearby | None:
+    found = [training for folder in layout.launches.get(place.folder, []) for training in layout.at.get(folder, [])]
+    return Answer(found, "it lies above the run's launches") if found else None
+
+
+def _parallel_folder(place: Place, layout: Layout) -> Nearby | None:
+    """checkpoints/exp1 goes with logs/exp1, or with the launches that a logger has numbered: tb/exp1_1, tb/exp1_2."""
+    name = experiment_of(place.folder)
+    launches = takewhile(bool, (layout.namesakes.get(f"{name}_{number}", []) for number in count(1)))
+    found = layout.namesakes.get(name) or next(reversed(list(launches)), None)
+    return Answer(found, "its folder mirrors the run's") if found else None
+
+
+def _run_above(place: Place, layout: Layout) -> Nearby | None:
+    """At most two levels up: anything deeper is more likely another project's. A lone log above many runs has none."""
+    for above in _folders_above(place.folder)[:2]:
+        found = layout.at.get(above, [])
+        if found and (len(layout.beneath.get(above, [])) < 2 or any(has_events(one.items) for one in found)):
+            return Answer(found, "it lies beneath the run's folder")
+    return None
+
+
+def _runs_beneath(place: Place, layout: Layout) -> Nearby | None:
+    """It lies above them, or in a folder such as models/ beside theirs."""
+    for folder in (place.folder, *_folders_above(place.folder)):
+        if experiment_of(folder) != experiment_of(place.folder):
+            return None
+        if found := layout.beneath.get(folder):
+            return Answer(found, "no other run is as near")
+    return None
+
+
+def _no_run(*_: object) -> Nearby:
+    return Answer([], "no run is near it")
+
+
+_RULES = (
+    _same_job,
+    _prints_its_folder,
+    _same_folder,
+    _folder_of_its_launches,
+    _parallel_folder,
+    _run_above,
+    _runs_beneath,
+    _no_run,
+)
+
+
+def runs_near(folder: str, item: Item, layout: Layout) -> Nearby:
+    """The trainings that a log may belong to, the latest last."""
+    return first_answer(_RULES, Place(folder, item), layout)
+
+
+def owner_of(item: Item, near: Nearby) -> Training | None:
+    """Of several runs nearby, settings go to the latest in their folder. A failure may be that of a job of its own."""
+    log, found = item.digest, near.value
+    if not found or near.rule in ("same job", "prints its folder"):
+        return found[0] if found else None
+    if log.kind == "text" and log.ending not in (None, "finished"):
+        has_console = any(other.medium == "console" for other in found[0].curves)
+        ended_well = any(other.ending == "finished" for other in found[0].logs)
+        is_close = near.rule == "same folder" and has_plain_name(log)
+        may_explain = is_close or not (has_console or (ended_well and near.rule != "same folder"))
+        return found[0] if len(found) == 1 and may_explain and not is_named_as_evaluation(log) else None
+    if len(found) > 1 and near.rule in ("runs beneath", "parallel folder"):
+        return None
+    return max(reversed(found), key=lambda one: (has_events(one.items), any(log.paths for log in one.logs)))

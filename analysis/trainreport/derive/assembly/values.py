@@ -1,0 +1,64 @@
+"""Whether two logs hold the same series, however each names and rounds it."""
+
+from enum import IntEnum
+from itertools import product
+
+import numpy as np
+
+from trainreport.derive.assembly.digests import Digest, Sample
+from trainreport.derive.rounding import matching, rounding_of
+from trainreport.tables.scalars import Floats
+
+
+class Overlap(IntEnum):
+    NONE = 0
+    START = 1  # One was cut short, or is a rerun with the same seed.
+    END = 2  # One is the last launch of the other.
+    WHOLE = 3
+
+
+def overlap(one: Digest, other: Digest) -> Overlap:
+    return max((_overlap(*pair) for pair in product(one.samples, other.samples)), default=Overlap.NONE)
+
+
+def contradict(one: Digest, other: Digest) -> bool:
+    """Whether both hold an evaluation by the same metric, and no value of one is in the other."""
+    pairs = [
+        (ours, theirs)
+        for ours, theirs in product(one.samples, other.samples)
+        if ours.metric == theirs.metric and ours.split == theirs.split == "val"
+    ]
+    return bool(pairs) and not any(
+        _agree(np.full(len(theirs), value), theirs, every=False)
+        for ours, sample in pairs
+        for value, theirs in ((ours.head[0], sample.head), (ours.tail[-1], sample.tail), (ours.head[-1], sample.head))
+    )
+
+
+def _overlap(one: Sample, other: Sample) -> Overlap:
+    length = min(len(one.head), len(other.head))
+    same_name = one.metric == other.metric
+    # Under another name it takes more values to rule out chance.
+    if length < (2 if same_name or one.count == other.count else 4):
+        return Overlap.NONE
+    start, end = _same(one.head[:length], other.head[:length]), _same(one.tail[-length:], other.tail[-length:])
+    if start and one.count == other.count:
+        return Overlap.WHOLE if _agree(one.tail, other.tail) else Overlap.NONE
+    return Overlap.END if end else Overlap.START if start else Overlap.NONE
+
+
+def _same(one: Floats, other: Floats) -> bool:
+    """A reward that stays at 0 is the same in many runs."""
+    if not _is_near(float(one[0]), float(other[0])):
+        return False
+    return all(len(set(values.tolist())) > min(2, len(one) - 1) for values in (one, other)) and _agree(one, other)
+
+
+def _is_near(one: float, other: float) -> bool:
+    """Nearly all pairs end here, cheaply."""
+    return any(abs(one * scale - other) <= 0.006 * max(1, abs(other)) for scale in (1, 100, 0.01))
+
+
+def _agree(one: Floats, other: Floats, *, every: bool = True) -> bool:
+    found = (matching(exact, rough, rounding_of(rough)) for exact, rough in ((one, other), (other, one)))
+    return any(agreed.all() if every else agreed.any() for agreed in found)

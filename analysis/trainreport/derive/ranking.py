@@ -1,0 +1,132 @@
+"""A run's series in the order of how much each says about the model, and which way each is better."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from trainreport.derive.tasks import is_adversarial, is_reinforcement, names_a_player
+from trainreport.tables.names import direction_of, is_reward, metric_key, role_of, words
+from trainreport.tables.run import Run
+from trainreport.tables.scalars import Series
+
+# Among scores, the ones that papers and leaderboards lead with come first.
+_HEADLINES = [
+    re.compile(pattern)
+    for pattern in (
+        r"\bmap (?:50 95|0 5 0 95)\b",
+        r"\bmap$|^(?:bbox |segm |coco )?ap$",
+        r"\bmap\b(?! [sml]\b)",
+        r"\b(?:m?iou|io u|m?dice|dsc|bleu|psnr|pck)\b",
+        r"\b(?:acc|top 1)\b(?!.*\b5\b)",
+        r"\b(?:rewards?|rew|returns?)\b",
+        r"\b(?:f 1|au(?:ro|pr)?c)\b",
+    )
+]
+_ROLE_ORDER = ("score", "error", "loss", "other", "norm", "lr", "speed", "resource", "counter")
+_WHOLE_LOSS = re.compile(r"(?:total |avg |lm )?(?:loss|cost)(?: total| avg)?|total")
+_SETTING = re.compile(r"(?i)(?:^|/)(?:config|cfg|settings|args|params|hyperparam\w*)/")
+# A record, an extreme of a batch or an auxiliary head is a poor stand-in for the metric itself.
+_SIDELINE = {"best", "max", "min", "highest", "lowest", "aux", "auxiliary", "rejected", "chosen"}
+_AVERAGE = {"mean", "avg", "average", "total", "episode", "episodic", "ep", "cumulative", "macro", "overall", "all"}
+_CLASS = re.compile(
+    r"(?i)(?<![a-z])(?:class|cls|label)[ _/-]?\d|[/\[]\d+\]?$|\b(?:AP|IoU|Acc|Dice)[./-](?!\d|top|val|train|test)\w"
+)
+_CLEARLY = 0.6  # A correlation.
+_FEWEST_TO_CORRELATE = 4
+
+
+class Measures:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        lives: dict[tuple, Series] = {}
+        for series in run.series:
+            if series.key not in lives and len(live := series.live()):
+                lives[series.key] = live
+        sources = list(dict.fromkeys(series.source for series in lives.values()))  # The most exact comes first.
+        self.ranked = sorted(lives.values(), key=lambda series: _rank(series, sources.index(series.source)))
+
+    @cached_property
+    def usable(self) -> list[Series]:
+        """Those that may be the main metric without the user or the trainer having said so."""
+        found = [one for one in self.ranked if role_of(one.metric) in _ROLE_ORDER[:4] and not _SETTING.search(one.tag)]
+        found = [one for one in found if one.step_unit != "batch" and np.isfinite(one.value).any()] or found
+        return [one for one in found if not _is_constant(one)] or found
+
+    @cached_property
+    def no_best_loss(self) -> str | None:
+        """Why a lower training loss is no better model, where that is so."""
+        if is_adversarial(self.run):
+            return "the losses of a GAN chase each other, so none of them ranks its models"
+        return "in reinforcement learning no loss ranks the models" if is_reinforcement(self.run) else None
+
+    def direction(self, series: Series) -> str | None:
+        """By its name, or else for validation by how it moves beside the training loss."""
+        if self.no_best_loss and (names_a_player(series) or not _judges_a_contest(series)):
+            return None
+        if named := direction_of(series.metric):
+            return named
+        if series.split == "val" and role_of(series.metric) == "other":
+            return self._by_behaviour(series)
+        return "lower" if metric_key(series.metric) == "total" and (series.value % 1).any() else None
+
+    def _by_behaviour(self, series: Series) -> str | None:
+        losses = (one for one in self.ranked if role_of(one.metric) == "loss" and len(one) >= _FEWEST_TO_CORRELATE)
+        loss = min(losses, key=lambda one: one.split != "train", default=None)
+        if loss is None or len(series) < _FEWEST_TO_CORRELATE:
+            return None
+        beside = loss.value[np.linspace(0, len(loss) - 1, len(series)).astype(int)]
+        finite = np.isfinite(beside) & np.isfinite(series.value)
+        ranks = [values[finite].argsort().argsort() for values in (beside, series.value)]
+        agreement = float(np.corrcoef(*ranks)[0, 1]) if finite.sum() >= _FEWEST_TO_CORRELATE else 0.0
+        return "higher" if agreement < -_CLEARLY else "lower" if agreement > _CLEARLY else None
+
+
+def _judges_a_contest(series: Series) -> bool:
+    """What still ranks the models of a GAN or an agent: a score, or anything measured on held-out data."""
+    is_score = role_of(series.metric) == "score" or bool(re.search(r"\b[fk]id\b", metric_key(series.metric)))
+    return is_score or (series.held_out and not series.split_guessed)
+
+
+def _is_constant(series: Series) -> bool:
+    return len(series) > 2 and bool((series.value == series.value[0]).all())
+
+
+def is_sideline(series: Series) -> bool:
+    """Whether it is only a part of a metric: one class, one head, or a record so far."""
+    return bool(_SIDELINE.intersection(words(series.metric)) or _CLASS.search(series.metric))
+
+
+def _rank(series: Series, source: int) -> tuple:
+    """Held-out scores first, then held-out losses, then what was measured on the training data."""
+    key, role = metric_key(series.metric), role_of(series.metric)
+    headline = next((at for at, pattern in enumerate(_HEADLINES) if pattern.search(key)), len(_HEADLINES))
+    if role not in _ROLE_ORDER[:3] or series.step_unit == "batch":  # Single validation batches are no result.
+        tier = 5
+    elif series.split == "val" or (is_reward(series.metric) and len(series) > 1):
+        tier = 0 if series.split == "val" and not series.split_guessed else 1
+    elif len(series) == 1:
+        tier = 4
+    elif series.split == "test" or (series.split is None and role == "score"):
+        tier = 1
+    else:
+        tier = 2 if role == "loss" else 3
+    minor_score = role == "score" and headline == len(_HEADLINES)
+    per_epoch = series.step_unit == "epoch" or "epoch" in words(series.tag)
+    return (
+        tier,
+        len(series) == 1,  # A closing value gives way to a curve of its kind.
+        is_sideline(series),
+        2.5 if minor_score and tier < 2 else _ROLE_ORDER.index(role),  # A lone precision says less than the loss.
+        headline if role == "score" else not _WHOLE_LOSS.fullmatch(key),
+        source,
+        sum(word not in _AVERAGE for word in key.split()),
+        not (per_epoch and len(series) > 1),
+        bool(series.variant),
+        -_head_number(series.tag),
+    )
+
+
+def _head_number(tag: str) -> int:
+    """Of loss1/top-1 to loss3/top-1, the last head is the model's own."""
+    return int(head[1]) if (head := re.match(r"(?:loss|head|out(?:put)?)_?(\d{1,2})/", tag)) else 0

@@ -68,7 +68,6 @@ class Rows(Record):
     problems: list[Problem] = field(default_factory=list)
     files: list[SourceFile] = field(default_factory=list)  # Left empty by a reader, it is filled in.
     notes: list[str] = field(default_factory=list)  # Sentences for the page on what was guessed or left out.
-    ruin: Ruin | None = None
     restarts: list[Restart] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
 
@@ -102,6 +101,7 @@ class Run(Rows):
     epoch_maps: list[EpochMap] = field(default_factory=list)  # Most trusted first.
     started: float | None = None  # Unix seconds of the first and last logged point.
     ended: float | None = None
+    ruin: Ruin | None = None
     results: list[Result] = field(default_factory=list)  # Most important first.
     main: Result | None = None
     main_basis: str = ""  # Why it is that one, or why there is none.

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from support.checkpoints import run_of
 from trainreport import limits
-from trainreport.readers.settings.documents import Unreadable
+from trainreport.readers.documents import Unreadable
 from trainreport.readers.settings.prototext import parse_prototext
 
 SPEC = """# A comment with { and "

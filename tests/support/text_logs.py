@@ -21,10 +21,14 @@ from trainreport.readers import text
 from trainreport.tables.run import Run
 
 
-def read_path(path, **settings):
+def source_of(path):
     file = File(path.name, str(path), path.stat().st_size, 0.0)
-    logs = text.read(Source("text", Logdir(str(path.parent), str(path.parent)), "", (file,)), Config(**settings))
-    return [decided(log) for log in logs]
+    return Source("text", Logdir(str(path.parent), str(path.parent)), "", (file,))
+
+
+def read_path(path, **settings):
+    """The logs of a file; none if it was passed over."""
+    return [decided(log) for log in text.read(source_of(path), Config(**settings)) if not log.passed_over]
 
 
 def decided(log):

@@ -88,12 +88,6 @@ def test_other_files_give_nothing(tmp_path, name, content):
     assert read_text(tmp_path, content, name) == []
 
 
-def test_a_log_without_curves_gets_a_hint(tmp_path):
-    (log,) = read_text(tmp_path, "starting\n10 => 3\n20 => 2\n")
-    assert log.series == []
-    assert "`patterns`" in log.problems[0].message
-
-
 def test_an_error_file_gives_only_its_ending(tmp_path):
     (log,) = read_text(tmp_path, "slurmstepd: error: *** JOB 1 ON n CANCELLED AT 1 DUE TO TIME LIMIT ***\n", "1.err")
     assert ([ending.cause for ending in log.endings], log.series, log.problems) == (["time limit"], [], [])

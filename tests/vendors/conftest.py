@@ -22,15 +22,16 @@ def runs_in(tmp_path):
 def table(tmp_path):
     """Reads one file with the table reader alone."""
     from trainreport.discovery.files import File
-    from trainreport.readers import tables as tabular
+    from trainreport.readers import lines, tables
 
     def read(content, name="log.csv"):
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
         size = path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        logs = tabular.read(File(name, str(path), size, 0))
+        file = File(name, str(path), size, 0)
+        logs = tables.read(file, lines.head(file) or "", named=False)
         for log in logs or []:
             assign_splits(log)
-        return logs
+        return logs and [log for log in logs if not log.passed_over]
 
     return read

@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from trainreport.decoding import decoded
 from trainreport.errors import InputError
 
 
@@ -37,11 +38,3 @@ def read_yaml(file: Path) -> dict[str, Any]:
     if values is not None and not isinstance(values, dict):
         raise InputError(f"{file}: expected lines of the form 'key: value'")
     return values or {}
-
-
-def decoded(data: bytes) -> str:
-    """The text of a file that the user wrote, however their editor saved it."""
-    try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")

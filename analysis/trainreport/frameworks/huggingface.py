@@ -52,7 +52,7 @@ class Console(Dialect):
     @on(r"\{'(?:loss|train_runtime|(?:eval|test)_[^'\n]{1,100})': [^{}\n]{1,20000}\}")
     def record(self, match: re.Match[str]) -> None:
         values = {name: float(value) for name, value in _ENTRY.findall(match[0])}
-        if _SUMMARY in values:
+        if _SUMMARY in values and "loss" not in values:  # Where tokens are counted, every record has a runtime.
             self.ending("finished")  # It holds even if the script goes on to evaluate.
             return
         if "loss" in values:

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from trainreport import __version__
 from trainreport.bundled import TEMPLATES
 from trainreport.config import Config
-from trainreport.config.yaml_file import decoded
+from trainreport.decoding import decoded
 from trainreport.errors import InputError
 from trainreport.figures import labels
 from trainreport.figures.curves.chart import colour_at

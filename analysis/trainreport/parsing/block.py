@@ -80,6 +80,13 @@ class Block:
         passed = np.array([bool(test(self.row_text(row))) for row in firsts.tolist()], bool)
         return np.flatnonzero(passed[kinds])
 
+    def without(self, rows: list[int]) -> "Block":
+        """The same lines, with these rows left empty."""
+        starts = self.starts.copy()
+        starts[rows] = self.ends[rows]
+        kept = (self._drawn[start : end + 1] for start, end in zip(starts.tolist(), self.ends.tolist(), strict=True))
+        return Block("".join(kept), self.first_line, self.first_row)
+
     def claim(self, start: int, end: int) -> None:
         """Hides from the general reader every row that `text[start:end]` touches."""
         self.claimed[self.row_at(start) : self.row_at(max(start, end - 1)) + 1] = True

@@ -9,7 +9,7 @@ from trainreport.parsing.times import iso_time
 _EMPTY = frozenset(("", "na", "n/a", "#n/a", "<na>", "none", "null", "-", "--", "–", "—", "?"))
 _WRAPPED = re.compile(r"(?:tensor\(\[?|(?:np\.)?float\d\d\(|tf\.Tensor\(|array\(\[?|\[(?=[^,]*$))([^,)\]]+)")
 _OUT_OF = re.compile(r"(\d+) ?/ ?\d+")
-_SPACED = re.compile(r"[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?")
+_SPACED = re.compile(r"[-+]?\d{1,3}(?:[ '’_]\d{3})+(?:[.,]\d+)?")
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d+)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?"),
@@ -33,12 +33,12 @@ def number(cell: str, decimal_mark: str = ".") -> float | None:
     1200.5
     """
     text = normalize("NFKC", cell).strip().removeprefix("'").removesuffix("%").rstrip()
-    if not text or len(text) > _LONGEST or "_" in text[:5]:
+    if not text or len(text) > _LONGEST or ("_" in text[:5] and not _SPACED.fullmatch(text)):
         return None
     if wrapped := _WRAPPED.match(text) or _OUT_OF.fullmatch(text):
         text = wrapped[1]
     elif _SPACED.fullmatch(text):
-        text = re.sub("[ '’]", "", text)
+        text = re.sub("[ '’_]", "", text)
     elif _GROUPED[decimal_mark].fullmatch(text):
         text = text.replace("." if decimal_mark == "," else ",", "")
     try:

@@ -28,10 +28,12 @@ _KINDS = {
 _KIND = re.compile("|".join(f"({pattern})" for pattern in _KINDS.values()))
 _DATA = re.compile(
     r"(?:\w+ )?(?:id|labels?|target|class|preds?|prediction|predicted|prob|probability|y true|y pred|truth|image"
-    r"|img|file|file ?name|path|text|sentence|question|answer|prompt|caption|input|output|bbox|category|threshold)"
+    r"|img|file|file ?name|path|text|sentence|question|answer|prompt|caption|input|output|bbox|category|threshold"
+    r"|title|subject|patient)"
 )
+# A letter may follow, as in a GAN's loss_D, but not an accelerometer's acc_x.
 _ENDS_AS_METRIC = re.compile(
-    r"(?:loss|losses|\bacc|accs|accuracy|accuracies|rewards?)(?: (?:epoch|history|list|mean|\w))?$"
+    r"(?:loss|losses|\bacc|accs|accuracy|accuracies|rewards?)(?: (?:epoch|history|list|mean|[^\Wxyz]))?$"
 )
 
 
@@ -75,6 +77,8 @@ def names_suggest_data(names: Iterable[str]) -> bool:
     names = list(names)
     counted = any(kind_of(name) in COUNTER_KINDS for name in names)
     measured = any(map(is_surely_a_curve, names))
+    if {"action", "actions"} & set(names) and not any(role_of(name) == "loss" for name in names):
+        return True  # Recorded play: a reward for each action, not for each episode.
     if any(map(describes_a_sample, names)):
         return not (counted and (measured or any(role_of(name) == "loss" for name in names)))
     return not (counted or measured)

@@ -9,6 +9,7 @@ import numpy as np
 
 from trainreport.parsing import cells
 from trainreport.parsing.columns import LABEL_KINDS, kind_of
+from trainreport.parsing.times import SERIAL_DATES, serial_time
 from trainreport.tables.media import setting_text
 from trainreport.tables.scalars import Floats, Ints
 
@@ -106,7 +107,7 @@ class TableBuilder:
             if len(rows) == 0 or len(rows) < self._unread[name]:
                 table.text_columns += [name] if self._unread[name] and kind_of(name) != "ignored" else []
                 continue
-            table.columns[name] = Column(rows, np.concatenate([piece.values for piece in pieces]))
+            table.columns[name] = Column(rows, _dated(name, np.concatenate([piece.values for piece in pieces])))
             if count := self._unread[name]:
                 row, cell = self._first_unread[name]
                 table.complaints.append(
@@ -144,6 +145,14 @@ class TableBuilder:
 
     def _add(self, name: str, rows: Ints, values: Floats) -> None:
         self._pieces[name].append(Column(rows + self.size, values))
+
+
+def _dated(name: str, values: Floats) -> Floats:
+    """A column of dates that was saved from a spreadsheet, as Unix seconds. A bare "time" may be a duration."""
+    is_date = kind_of(name) == "clock" and ("stamp" in name.lower() or "date" in name.lower())
+    if is_date and SERIAL_DATES[0] < values.min() and values.max() < SERIAL_DATES[1]:
+        return np.array([serial_time(days) for days in values.tolist()])
+    return values
 
 
 def is_numeric(arrow_type: Any) -> bool:

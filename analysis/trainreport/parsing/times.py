@@ -1,6 +1,8 @@
 """Dates as logs print them."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
+
+SERIAL_DATES = (36_526, 73_051)  # The years 2000 to 2099, as spreadsheets count days.
 
 
 def iso_time(text: str | None) -> float | None:
@@ -9,3 +11,8 @@ def iso_time(text: str | None) -> float | None:
         return datetime.fromisoformat((text or "").replace("/", "-")).timestamp()
     except (ValueError, OverflowError):
         return None
+
+
+def serial_time(days: float) -> float:
+    """Unix seconds of a spreadsheet's serial date, in this machine's zone."""
+    return round((datetime(1899, 12, 30) + timedelta(days)).timestamp(), 3)

@@ -1,7 +1,7 @@
 """Bytes to clean text, a block of whole lines at a time."""
 
-import codecs
 import gzip
+import json
 import re
 import zlib
 from collections.abc import Iterator
@@ -9,14 +9,17 @@ from contextlib import contextmanager
 from typing import BinaryIO, cast
 
 from trainreport import limits
+from trainreport.decoding import decoded, decoded_pieces
 from trainreport.discovery.files import File
 from trainreport.parsing.block import Block
+from trainreport.readers.last_line import is_half_written
 from trainreport.tables.findings import Problem
 
 BLOCK_BYTES = 1 << 20
 ANY_RATIO_BYTES = 64 << 20  # So much may be unpacked however well it was packed.
 GZIP_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
 _HEAD_BYTES = 8192
+_TAIL_BYTES = 1 << 16
 
 # Window titles (OSC), cursor moves and colours (CSI), and the short escapes.
 _ESCAPE = re.compile(r"\x1b(?:\][^\x07\x1b\r\n]*(?:\x07|\x1b\\)?|\[[0-?]*[ -/]*[@-~]?|[()][0-~]|[=>78M])?")
@@ -24,16 +27,10 @@ _BACKSPACES = re.compile("\x08+")
 _RETURNS = re.compile(r"\r\r+")
 # The end of a tqdm bar with the next straight after it: some ways of saving a log drop the carriage returns.
 _GLUED_REDRAW = re.compile(r" \[\d\d:[\d:]{2,6}<[^\[\]\n]{1,400}\](?=[^|\n]{0,100}\d%\|)")
-_CONTROL_BYTES = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
+_CONTROL = re.compile("[\x01-\x06\x0e-\x1a\x1c-\x1f]")
+_DOCKER_LINE = re.compile(r'^\{"log":("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[\da-f]{4})*+"),"stream":.*\n', re.M)
+_WINDOWS_NUMBER = re.compile(r"\b1\.#(INF|IND|[QS]NAN)0*+(?:e\+0+)?")  # As Microsoft's C library prints them.
 _LOOKALIKES = {"\ufeff": "", "\xa0": " ", "\u202f": " ", "\u2212": "-", "\uff1a": ":", "\uff0c": ","}
-
-
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("trainreport-cp1252", _as_windows_text)
 
 
 @contextmanager
@@ -52,19 +49,31 @@ def head(file: File) -> str | None:
             data = stream.read1(_HEAD_BYTES) if isinstance(stream, gzip.GzipFile) else stream.read(_HEAD_BYTES)
     except GZIP_ERRORS:
         return None
-    encoding = _encoding(data)
-    if encoding == "utf-8" and _is_binary(data):
-        return None
-    return clean(_decoder(encoding).decode(data)).replace("\r", "\n")
+    text = decoded(data).replace("\0", "")  # NULs prove nothing: a log on a network disk can hold long runs of them.
+    return None if len(_CONTROL.findall(text)) > max(2, len(text) // 50) else clean(text).replace("\r", "\n")
 
 
-def blocks(file: File, problems: list[Problem]) -> Iterator[Block]:
+def tail(file: File) -> str:
+    """The last kilobytes as clean text. Empty for a packed file, which would have to be unpacked to get there."""
+    with open_bytes(file) as stream:
+        if isinstance(stream, gzip.GzipFile):
+            return ""
+        stream.seek(max(file.size - _TAIL_BYTES, 0))
+        return clean(decoded(stream.read(_TAIL_BYTES))).replace("\r", "\n")
+
+
+def blocks(file: File, problems: list[Problem], notes: list[str] | None = None) -> Iterator[Block]:
     """The whole file as blocks of clean lines. Damage and passed limits are added to `problems`."""
     line, row = 1, 0
-    for text in _whole_lines(_decoded(file, problems), file, problems):
-        block = Block(clean(text), line, row)
+    for text in texts(file, problems, [] if notes is None else notes):
+        block = Block(text if text.endswith(("\n", "\r")) else text + "\n", line, row)
         yield block
         line, row = block.next_line, row + block.rows
+
+
+def texts(file: File, problems: list[Problem], notes: list[str]) -> Iterator[str]:
+    """The text of each block."""
+    return map(clean, _whole_lines(decoded_pieces(_pieces(file, problems)), file, problems, notes))
 
 
 def clean(text: str) -> str:
@@ -75,6 +84,10 @@ def clean(text: str) -> str:
     """
     if "\0" in text:
         text = text.replace("\0", "")
+    if text.startswith('{"log":"'):
+        text = _DOCKER_LINE.sub(lambda line: json.loads(line[1], strict=False), text)
+    if "#" in text and "1.#" in text:
+        text = _WINDOWS_NUMBER.sub(lambda number: "inf" if number[1] == "INF" else "nan", text)
     if "\x1b" in text:
         text = _ESCAPE.sub("", text)
     if "\x08" in text:
@@ -89,42 +102,19 @@ def clean(text: str) -> str:
     return text
 
 
-def _encoding(start: bytes) -> str:
-    if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return "utf-16"
-    even, odd = start[0:512:2], start[1:512:2]
-    for encoding, low, high in (("utf-16-le", even, odd), ("utf-16-be", odd, even)):
-        if high.count(0) > 0.8 * len(high) > 0 and 0 not in low:
-            return encoding
-    return "utf-8"
-
-
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
-    return codecs.getincrementaldecoder(encoding)("trainreport-cp1252" if encoding == "utf-8" else "replace")
-
-
-def _is_binary(start: bytes) -> bool:
-    # NULs prove nothing: a log on a network disk can hold long runs of them.
-    data = start.replace(b"\0", b"")
-    return len(data) - len(data.translate(None, _CONTROL_BYTES)) > max(2, len(data) // 50)
-
-
-def _decoded(file: File, problems: list[Problem]) -> Iterator[str]:
-    decoder, total = None, 0
+def _pieces(file: File, problems: list[Problem]) -> Iterator[bytes]:
+    total = 0
     with open_bytes(file) as stream:
         try:
             # `read1` hands over what a cut archive still holds, which `read` would drop with the error.
             while data := stream.read1(BLOCK_BYTES) if isinstance(stream, gzip.GzipFile) else stream.read(BLOCK_BYTES):
-                decoder = decoder or _decoder(_encoding(data))
-                yield decoder.decode(data)
+                yield data
                 total += len(data)
                 if isinstance(stream, gzip.GzipFile) and (limit := _passed_limit(stream, total)):
                     problems.append(Problem(file.path, f"unpacks to more than {limit}; the rest was not read"))
                     return
         except GZIP_ERRORS as error:
             problems.append(Problem(file.path, f"the gzip data is cut short or damaged ({error}); read up to there"))
-    if decoder:
-        yield decoder.decode(b"", final=True)
 
 
 def _passed_limit(stream: gzip.GzipFile, unpacked: int) -> str | None:
@@ -136,10 +126,10 @@ def _passed_limit(stream: gzip.GzipFile, unpacked: int) -> str | None:
     return None
 
 
-def _whole_lines(pieces: Iterator[str], file: File, problems: list[Problem]) -> Iterator[str]:
+def _whole_lines(pieces: Iterator[str], file: File, problems: list[Problem], notes: list[str]) -> Iterator[str]:
     """Regroups text into blocks that end at a line end. A line past the limit is left empty."""
     held: list[str] = []  # Whole lines, waiting to fill a block.
-    size, rest, skipping = 0, "", False
+    size, rest, skipping, earlier = 0, "", False, ""
     for piece in pieces:
         text = rest + piece.replace("\0", "")
         first_end = min((at for at in (text.find("\n"), text.find("\r")) if at >= 0), default=len(text))
@@ -151,9 +141,16 @@ def _whole_lines(pieces: Iterator[str], file: File, problems: list[Problem]) -> 
         # A CR at the very end may be the first half of CRLF, so it waits for the next piece.
         end = text.rfind("\n") + 1 or text.rstrip("\r").rfind("\r") + 1
         held.append(text[:end])
+        earlier = (earlier + text[max(end - _TAIL_BYTES, 0) : end])[-_TAIL_BYTES:]
         size, rest = size + end, _RETURNS.sub("\r", text[end:])
         if size >= BLOCK_BYTES // 2:
             yield "".join(held)
             held, size = [], 0
+    if rest and not rest.endswith("\r"):
+        if is_half_written(rest, earlier):
+            notes.append(f"The last line of {file.name} is half written, and was left out.")
+            rest = ""
+        elif rest[-1].isdigit():
+            notes.append(f"The last line of {file.name} has no line end. It looks whole, and was read.")
     if last := "".join(held) + (rest and rest + "\n"):
         yield last

@@ -1,4 +1,4 @@
-"""Text logs: tables first, then console output."""
+"""Text logs: tables first, then console output. A file that gives nothing says why."""
 
 from trainreport.config import Config
 from trainreport.discovery.files import Source
@@ -8,11 +8,17 @@ from trainreport.tables.run import Log
 
 
 def read(source: Source, config: Config) -> list[Log]:
-    file = source.files[0]
+    file, named = source.files[0], getattr(source, "named", False)
+    if file.name.endswith(".npz"):
+        return tables.read_npz(file)
     if (head := lines.head(file)) is None:
-        return []
-    if sniff.is_claimed(file, head, config.patterns):
-        return read_console(file, config.patterns)
-    if (logs := tables.read(file)) is not None:
+        return [Log.given_up("not text", looks_like_log=file.name.endswith((".log", ".out", ".log.gz", ".out.gz")))]
+    claimed = sniff.is_claimed(file, head, config.patterns)
+    if not claimed and (logs := tables.read(file, head, named)) is not None:
         return logs
-    return read_console(file, config.patterns) if sniff.may_be_log(file, head) else []
+    if named or claimed:
+        return read_console(file, config.patterns, named=named, to_the_end=True)
+    effort = sniff.effort_for(file, head)
+    if effort.value is sniff.Effort.NONE:
+        return [Log.given_up(effort.reason)]
+    return read_console(file, config.patterns, named=False, to_the_end=effort.value is sniff.Effort.TO_THE_END)

@@ -84,6 +84,10 @@ class Log(Rows):
     passed_over: str = ""  # Why the source gave no rows, in words. Such a log joins no run.
     looks_like_log: bool = False  # It was passed over though it may well hold a training, so the verdict names it.
 
+    @classmethod
+    def given_up(cls, reason: str, looks_like_log: bool = False) -> "Log":
+        return cls(reader="none", medium="other", passed_over=reason, looks_like_log=looks_like_log)
+
 
 @dataclass(kw_only=True)
 class Run(Rows):

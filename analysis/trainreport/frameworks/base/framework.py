@@ -51,6 +51,10 @@ class Framework:
     other_columns: ClassVar[tuple[str, ...]] = ()  # Columns that are no curves.
     telltale_tags: ClassVar[tuple[str, ...]] = ()  # Any one shows that it wrote an event file.
 
+    def translate_table(self, table: Table) -> Table | None:
+        """A table of its own whose columns mean nothing to others, with the usual names and counters."""
+        return None
+
     def wrote_table(self, table: Table, source: str) -> bool:
         return False
 

@@ -19,7 +19,7 @@ from trainreport.discovery.weights import (
 from trainreport.frameworks import frameworks
 from trainreport.frameworks.base.naming import read_name
 from trainreport.readers.checkpoints import metadata
-from trainreport.readers.settings.documents import Unreadable
+from trainreport.readers.documents import Unreadable
 from trainreport.tables.checkpoints import Checkpoint, Clues
 from trainreport.tables.findings import Problem
 from trainreport.tables.run import Log, SourceFile

@@ -7,7 +7,7 @@ import re
 import struct
 
 from trainreport.discovery.files import File
-from trainreport.readers.settings.documents import Unreadable, read_document, read_text
+from trainreport.readers.documents import Unreadable, read_document, read_text
 from trainreport.readers.settings.prototext import parse_prototext
 from trainreport.tables.checkpoints import MAX_STEP, Clues
 

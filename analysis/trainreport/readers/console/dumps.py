@@ -6,7 +6,10 @@ import warnings
 from collections.abc import Iterator
 
 from trainreport.parsing.block import Block
+from trainreport.parsing.curve import Curve
+from trainreport.parsing.dialect import NUMBER
 from trainreport.tables.media import Hparam, flat_hparams
+from trainreport.tables.names import role_of
 from trainreport.tables.run import Fact
 
 _MAX_ROWS = 5000
@@ -34,13 +37,19 @@ _FACTS = {
 }
 
 
-def read_dumps(block: Block, end_row: int, source: str) -> tuple[list[Hparam], list[Fact]]:
+def read_dumps(block: Block, curves: list[Curve], source: str) -> tuple[list[Hparam], list[Fact]]:
     """The settings in the rows before the first point, and the facts among them."""
+    end_row = min(int(curve.rows[0]) for curve in curves)
+    losses = {curve.series.tag for curve in curves if role_of(curve.series.tag) == "loss"}
     rows = [block.row_text(row)[:_MAX_ROW_CHARS] for row in range(min(end_row, block.rows, _MAX_ROWS))]
     hparams: dict[str, tuple[int, Hparam]] = {}
     for row, settings in (*_literals(rows), *_pairs(rows), *_seeds(rows)):
-        for hparam in flat_hparams(settings, source):
-            hparams.setdefault(hparam.name, (row, hparam))
+        # A dict with a number for the loss is a line of metrics, though it may have given no point.
+        if len(settings) == 1 or not any(
+            re.fullmatch(NUMBER, str(settings[name])) for name in losses & settings.keys()
+        ):
+            for hparam in flat_hparams(settings, source):
+                hparams.setdefault(hparam.name, (row, hparam))
     facts: dict[str, Fact] = {}
     for row, hparam in hparams.values():
         name = next((name for name, keys in _FACTS.items() if keys.fullmatch(hparam.name.lower())), None)
@@ -56,16 +65,22 @@ def read_dumps(block: Block, end_row: int, source: str) -> tuple[list[Hparam], l
 
 def _literals(rows: list[str]) -> Iterator[tuple[int, dict]]:
     for row, text in enumerate(rows):
-        start = text.find("Namespace(") if "Namespace(" in text else text.find("{")
-        if start < 0 or text.count(",") < 1 or not text.rstrip().endswith((")", "}")):
-            continue
-        try:
-            with warnings.catch_warnings(action="ignore"):  # Python warns of odd escapes in the text that it parses.
-                settings = _value(ast.parse(re.sub(r"<[^<>]{1,200}>", "None", text[start:]), mode="eval").body)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-        if isinstance(settings, dict) and (len(settings) >= _SHORTEST_DUMP or "Namespace(" in text):
+        settings = printed_settings(text)
+        if settings and (len(settings) >= _SHORTEST_DUMP or "Namespace(" in text):
             yield row, settings
+
+
+def printed_settings(text: str) -> dict | None:
+    """The dict or Namespace that a text ends with."""
+    start = text.find("Namespace(") if "Namespace(" in text else text.find("{")
+    if start < 0 or "," not in text or not text.rstrip().endswith((")", "}")):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Python warns of odd escapes in the text that it parses.
+            settings = _value(ast.parse(re.sub(r"<[^<>]{1,200}>", "None", text[start:]), mode="eval").body)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    return settings if isinstance(settings, dict) else None
 
 
 def _value(node: ast.expr) -> object:
@@ -93,7 +108,7 @@ def _pairs(rows: list[str]) -> Iterator[tuple[int, dict]]:
             elif len(value) <= 200:
                 run.append((row, {".".join([*(name for _, name in parents), pair[2]]): _plain(value)}))
         elif not (parents and text.startswith(" ")):
-            yield from run if len(run) >= _SHORTEST_DUMP else ()
+            yield from run if len({name for _, one in run for name in one}) >= _SHORTEST_DUMP else ()
             run, parents = [], []
 
 

@@ -2,25 +2,27 @@
 
 import numpy as np
 
+from trainreport import limits
 from trainreport.discovery.files import File
 from trainreport.parsing.block import Block
 from trainreport.parsing.dialect import Dialect
 from trainreport.readers import lines
-from trainreport.readers.console import dialects, sniff
+from trainreport.readers.console import dialects
 from trainreport.readers.console.endings import EndingScanner
 from trainreport.readers.console.general.shapes import Collector
+from trainreport.readers.console.listings import without_listings
 from trainreport.readers.console.patterns import PatternReader
 from trainreport.readers.console.saves import SaveScanner
 from trainreport.tables.findings import Problem
 from trainreport.tables.scalars import Ints
-
-_PATIENCE = 2 << 20  # Characters without a sign of training, after which a file not named like a log is given up.
 
 
 class Scan:
     def __init__(self, file: File, patterns: list[str], chosen: list[type[Dialect]]) -> None:
         self.file = file
         self.problems: list[Problem] = []
+        self.notes: list[str] = []
+        self.gave_up = False
         self.patterns = PatternReader(patterns)
         self.dialects = [dialect(file.path) for dialect in chosen]
         self.general = Collector()
@@ -30,28 +32,29 @@ class Scan:
         self._redrawn: list[Ints] = [np.zeros(0, np.int64)]
 
     @classmethod
-    def of(cls, file: File, patterns: list[str]) -> "Scan":
+    def of(cls, file: File, patterns: list[str], to_the_end: bool) -> "Scan":
         """Reads the file, starting again whenever a dialect shows itself after the first block."""
         chosen: list[type[Dialect]] = []
         while True:
             scan = cls(file, patterns, chosen)
-            if (late := scan._run(chosen)) is None:
+            if (late := scan._run(chosen, to_the_end)) is None:
                 return scan
             chosen = late
 
     def line_of(self, row: int) -> int:
         return row + 1 - int(np.searchsorted(self._redrawn[0], row))
 
-    def _run(self, chosen: list[type[Dialect]]) -> list[type[Dialect]] | None:
+    def _run(self, chosen: list[type[Dialect]], to_the_end: bool) -> list[type[Dialect]] | None:
         length = 0
-        for block in lines.blocks(self.file, self.problems):
+        for block in map(without_listings, lines.blocks(self.file, self.problems, self.notes)):
             if (detected := dialects.detect(block.sample, chosen)) != chosen:
                 if length:
                     return detected
                 chosen, self.dialects = detected, [dialect(self.file.path) for dialect in detected]
             self._feed(block)
             length += len(block.text)
-            if length > _PATIENCE and not (chosen or self._is_promising()):
+            if length > limits.MAX_SEARCHED_CHARS and not (to_the_end or chosen or self._is_promising()):
+                self.gave_up = True
                 break
         for dialect in self.dialects:
             dialect.finish()
@@ -69,4 +72,4 @@ class Scan:
         self.first_block = self.first_block if block.first_row else block
 
     def _is_promising(self) -> bool:
-        return sniff.has_log_name(self.file.name) or self.patterns.has_matched() or self.general.has_metrics()
+        return self.patterns.has_matched() or self.general.has_metrics()

@@ -1,12 +1,15 @@
-"""Tells quickly whether a file could be a console log. Datasets, weights and source code share its folder."""
+"""Whether a text is worth reading as a console log. Datasets, weights and source code share its folder."""
 
 import re
 from collections import Counter
-from contextlib import suppress
+from enum import Enum, auto
 
+from trainreport import limits
 from trainreport.discovery.candidates import is_misnamed_log
 from trainreport.discovery.files import File
 from trainreport.readers import lines
+from trainreport.readers.console.general.noise import mask
+from trainreport.tables.decisions import Answer, first_answer
 
 _LOG_NAME = re.compile(
     r"(?i)(?<![a-z])(?:logs?|slurm|nohup|std(?:out|err)|console|logrank\d+)(?![a-z])"
@@ -18,17 +21,23 @@ _DOCUMENT_NAME = re.compile(
     r"(?:\.txt)?(?:\.gz)?$"
     r"|\.(?:md|rst|tex|html?|xml|ipynb|py|sh|ya?ml|toml|ini|cfg|conf|prototxt|pbtxt|patch|diff|tar)(?:\.gz)?$"
 )
-_SOURCE = re.compile(
-    r"\A(?:[#%]!|<[?!]|diff --git|Metadata-Version: )"
-    r"|^(?:import \w[\w.]*(?: as \w+)?|from [\w.]+ import .*|#include .*)$",
-    re.M,
-)
 _HEADING = re.compile(r"^#{1,4} \w", re.M)
-_PIECE_BYTES = 16384
 _SIGN = re.compile(
     r"(?:loss|cost|acc|epoch|episode|iter|step|batch|reward|train|valid|eval|error|trl:|rmse)[^\n]{0,24}\d"
     r"|\bloss\b|\bepoch\b|traceback \(most|slurmstepd|namespace\(|cuda|\d%\||\d/\d{1,6} {1,12}[\d.]{1,8}g "
 )
+_MARKUP = re.compile(r"%!|<[?!]|diff --git|Metadata-Version: ")
+_DIGITS = re.compile(r"\d+")
+_TRAINING_WORD = re.compile(r"(?i)loss(?!y)|\bacc|accuracy|reward|\b(?:epoch|episode|iter|step)s?[ :=#\[]{0,3}\d")
+_MEASUREMENT = re.compile(r"(?<![\w.])\d{1,9}\.\d\d")
+_WORD = re.compile(r"[^\W\d_]{3}")
+_MOST_KINDS = 200  # Of line, commonest first.
+
+
+class Effort(Enum):
+    NONE = auto()
+    WHILE_PROMISING = auto()
+    TO_THE_END = auto()
 
 
 def has_log_name(name: str) -> bool:
@@ -40,34 +49,63 @@ def is_claimed(file: File, head: str, patterns: list[str]) -> bool:
     return not _DOCUMENT_NAME.search(file.name) and any(re.search(pattern, head, re.M) for pattern in patterns)
 
 
-def may_be_log(file: File, head: str) -> bool:
-    if _DOCUMENT_NAME.search(file.name):
-        return is_misnamed_log(file.name) and not _SOURCE.search(head) and not _HEADING.search(head)
-    if has_log_name(file.name):
-        return True
-    tail = _in_reach(file.size - _PIECE_BYTES)
-    if _SOURCE.search(head[:1000]):
-        return _is_output(_piece(file, tail))  # A script may log its own source first.
-    if _SIGN.search(head.lower()):
-        return True
-    # A log can open with pages of warnings.
-    starts = {_in_reach(file.size // 2), tail} if file.size > len(head) else ()
-    return any(_SIGN.search(_piece(file, start)) for start in starts)
+def _document(file: File, head: str) -> Answer[Effort] | None:
+    """Output that was pasted into "train_log.md" is no document, unless it was written up under headings."""
+    if not _DOCUMENT_NAME.search(file.name) or (is_misnamed_log(file.name) and not _HEADING.search(head)):
+        return None
+    return Answer(Effort.NONE, "a document, source code, or settings under a name that is not known")
 
 
-def _is_output(text: str) -> bool:
-    """Whether some line about a loss recurs with nothing changed but its numbers."""
-    skeletons = Counter(re.sub(r"\d+", "0", row) for row in text.split("\n") if "loss" in row)
-    return any(count >= 10 and "0.0" in skeleton for skeleton, count in skeletons.items())
+def _named_like_a_log(file: File, _: str) -> Answer[Effort] | None:
+    return Answer(Effort.TO_THE_END, "it is named like a log") if has_log_name(file.name) else None
 
 
-def _in_reach(start: int) -> int:
-    """A packed file has to be unpacked up to where it is sampled."""
-    return min(max(start, 0), 1 << 20)
+def _ends_like_a_log(file: File, head: str) -> Answer[Effort] | None:
+    """Pages of warnings, a diff or the script itself may come first."""
+    is_hidden = file.size > limits.MAX_SEARCHED_CHARS or _MARKUP.match(head)
+    if is_hidden and has_measurements(lines.tail(file), False):
+        return Answer(Effort.TO_THE_END, "it ends with lines of training")
+    return None
 
 
-def _piece(file: File, start: int) -> str:
-    with suppress(*lines.GZIP_ERRORS), lines.open_bytes(file) as stream:
-        stream.seek(start)
-        return stream.read(_PIECE_BYTES).replace(b"\0", b"").decode("latin-1").lower()
-    return ""
+def _markup(_: File, head: str) -> Answer[Effort] | None:
+    return Answer(Effort.NONE, "a document or a patch") if _MARKUP.match(head) else None
+
+
+def _words_of_training(file: File, head: str) -> Answer[Effort]:
+    if _SIGN.search(head.lower()) or _SIGN.search(_searched_text(file).lower()):
+        return Answer(Effort.WHILE_PROMISING, "it has words of training")
+    return Answer(Effort.NONE, no_sign(file))
+
+
+_RULES = (_document, _named_like_a_log, _ends_like_a_log, _markup, _words_of_training)
+
+
+def effort_for(file: File, head: str) -> Answer[Effort]:
+    return first_answer(_RULES, file, head)
+
+
+def no_sign(file: File) -> str:
+    is_long = file.size > limits.MAX_SEARCHED_CHARS
+    part = f" in its first {limits.MAX_SEARCHED_CHARS >> 20} MB or at its end" if is_long else ""
+    return f"text with no sign of training{part}"
+
+
+def _searched_text(file: File) -> str:
+    text = ""
+    for piece in lines.texts(file, [], []):
+        if len(text := text + piece) >= limits.MAX_SEARCHED_CHARS:
+            break
+    return text
+
+
+def has_measurements(text: str, unnamed_too: bool) -> bool:
+    """Whether a kind of line recurs with a word of training and a measurement, other than a clock or a bar's speed."""
+    rows = text.split("\n")
+    skeletons = _DIGITS.sub("0", text).split("\n")
+    examples = dict(zip(skeletons, rows, strict=True))
+    for skeleton, count in Counter(skeletons).most_common(_MOST_KINDS):
+        row = mask(examples[skeleton][:1000]).text if count >= 3 and "0.0" in skeleton else ""
+        if _MEASUREMENT.search(row) and (_TRAINING_WORD.search(row) or (unnamed_too and not _WORD.search(row))):
+            return True
+    return False

@@ -53,10 +53,13 @@ class History(Dialect):
     def __init__(self, source: str) -> None:
         super().__init__(source)
         self.lists: list[tuple[int, str, list[str]]] = []  # Row, tag and values.
+        self.counted: dict[int, bool] = {}  # By row. One row may hold thousands of lists, so it is searched once.
 
     @on(rf"""['"]([\w/ -]{{1,100}})['"]: \[((?:{NUMBER}, ){{1,100000}}+{NUMBER})\]""", claim=False)
     def values(self, match: re.Match[str]) -> None:
-        if not _COUNTER.search(self.row_text):  # Else the list is of one step: a loss for each head, say.
+        if self.row not in self.counted:
+            self.counted = {self.row: bool(_COUNTER.search(self.row_text))}
+        if not self.counted[self.row]:  # Else the list is of one step: a loss for each head, say.
             self.block.claim(*match.span())
             self.lists.append((self.row, match[1], match[2].split(", ")))
 

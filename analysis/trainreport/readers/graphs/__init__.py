@@ -1,12 +1,11 @@
 """Model graphs: SINGA's dump files here, and the graph records of event files in `events`."""
 
-import json
 import re
 
 from trainreport.config import Config
 from trainreport.discovery.files import File, Source, is_remote
-from trainreport.frameworks.singa.graphs import Dump, parse_dump
-from trainreport.limits import MAX_DOCUMENT_BYTES
+from trainreport.frameworks.singa.graphs import parse_dump
+from trainreport.readers.documents import Unreadable, read_text
 from trainreport.tables.findings import Problem
 from trainreport.tables.graphs import BACKWARD, FORWARD, Norm
 from trainreport.tables.names import natural_key
@@ -21,8 +20,8 @@ def read(source: Source, config: Config) -> list[Log]:
     norms: dict[tuple[int, str, str, str], Norm] = {}
     for file in sorted(source.files, key=_reading_order):
         try:
-            dump = _load(file)
-        except (OSError, ValueError) as error:
+            dump = parse_dump(read_text(file))
+        except (OSError, ValueError, Unreadable) as error:
             if isinstance(error, OSError) and is_remote(file.location):
                 raise
             log.problems.append(Problem(file.path, f"this graph dump was skipped: {_cause(error)}"))
@@ -41,18 +40,6 @@ def _reading_order(file: File) -> tuple:
     """The first file read gives the graph: the training net has shapes, and the test net may have other layers."""
     rank = 0 if file.name.startswith("train") else 1 if _PASS.match(file.name) else 2
     return rank, natural_key(file.name)
-
-
-def _load(file: File) -> Dump:
-    if file.size > MAX_DOCUMENT_BYTES:
-        raise ValueError(f"it is larger than {MAX_DOCUMENT_BYTES >> 20} MB")
-    with file.open() as stream:
-        data = stream.read(MAX_DOCUMENT_BYTES)
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return parse_dump(text)
 
 
 def _cause(error: Exception) -> str:

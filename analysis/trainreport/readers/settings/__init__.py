@@ -5,34 +5,66 @@ from typing import Any
 
 from trainreport.config import Config
 from trainreport.discovery.files import File, Source
+from trainreport.readers.console.dumps import printed_settings
+from trainreport.readers.documents import Unreadable, read_document, read_text, scalar
 from trainreport.readers.lines import head
 from trainreport.readers.settings import meanings
-from trainreport.readers.settings.documents import Unreadable, read_document, read_text, scalar
 from trainreport.readers.settings.prototext import parse_prototext
 from trainreport.tables.findings import Problem
 from trainreport.tables.media import flat_hparams
 from trainreport.tables.run import Fact, Log
 
 _DOCUMENT_NAME = re.compile(
-    r"(?:(?:train|training|run)_)?(?:hparams|hyperparam(?:eter)?s|hyp|params|args|opts?|config|configuration|cfg"
-    r"|settings|experiment)\.(?:ya?ml|json)"
+    r"(?i)(?:(?:train|training|run|exp|experiment|commandline|cmd|used|resolved)[_-])?"
+    r"(?:hparams|hyper_?param(?:eter)?s|hyp|param(?:eter)?s|args|arguments|opts?|options|flags|configs?|configuration"
+    r"|cfg|settings|experiment)\.(?:ya?ml|json|txt)"
 )
 _TOOL_FOLDER = re.compile(r"(?:^|/)\.(?!hydra/)\w[^/]*/[^/]+$")  # Such as .vscode/settings.json.
 _SPEC_EXTENSIONS = (".txt", ".cfg", ".conf", ".config", ".prototxt")
 _SPEC_PATH = re.compile(r"(?:^|/)specs?/[^/]+$|spec\.txt$|\.(?:cfg|conf|config|prototxt)$")
 _FIELD = re.compile(r"[a-z_][a-z0-9_]* *[:{]")
+_PAIR = re.compile(r"\s*+-{0,2}([A-Za-z_][\w.-]{0,80})\s*+[:=](.*)")
 _MAX_UNNAMED_SPEC_BYTES = 1 << 20  # A larger .txt file is taken for a log, unless its path says "spec".
 
 
 def read(source: Source, config: Config) -> list[Log]:
     file = source.files[0]
     try:
-        if _DOCUMENT_NAME.fullmatch(file.name) and not _TOOL_FOLDER.search(file.path):
-            settings = read_document(file)
-            return [_log("settings", file, settings, meanings.document_framework(settings))]
-        return _read_spec(file) if file.name.lower().endswith(_SPEC_EXTENSIONS) else []
+        if file.name.lower().endswith(_SPEC_EXTENSIONS) and (logs := _read_spec(file)):
+            return logs
+        if not _DOCUMENT_NAME.fullmatch(file.name) or _TOOL_FOLDER.search(file.path):
+            return []
+        settings = _listed_pairs(file) if file.name.endswith(".txt") else _named(read_document(file))
+        return [_log("settings", file, settings, meanings.document_framework(settings))] if settings else []
     except Unreadable as error:
         return [Log(reader="settings", medium="other", problems=[Problem(file.path, f"settings not read: {error}")])]
+
+
+def _named(document: Any) -> dict[str, Any]:
+    """The settings of a document, out of whatever their writer wrapped them in."""
+    if isinstance(document, list) and len(document) == 1 and isinstance(pairs := document[0], list):
+        # YAML writes an OrderedDict as a list of pairs.
+        return {str(pair[0]): pair[1] for pair in pairs if isinstance(pair, list) and len(pair) == 2}
+    if not isinstance(document, dict):
+        return {}
+    # Weights & Biases writes each as {value: X}, beside some records of its own.
+    own = {name: item for name, item in document.items() if name not in ("_wandb", "wandb_version")}
+    if all(isinstance(item, dict) and item.keys() - {"desc"} == {"value"} for item in own.values()):
+        return {name: item["value"] for name, item in own.items()}
+    return document
+
+
+def _listed_pairs(file: File) -> dict[str, Any]:
+    """A text file of `key: value` lines, or of one printed dict. In a log, the same keys would come again and again."""
+    if file.size > _MAX_UNNAMED_SPEC_BYTES:
+        return {}
+    text = read_text(file).strip()
+    if text.startswith(("{", "Namespace(")):
+        return printed_settings(text) or {}
+    rows = [row for row in text.split("\n") if row.strip() and not row.startswith(("---", "===", "#"))]
+    pairs = (pair for row in rows if (pair := _PAIR.fullmatch(row.partition("[default: ")[0])))
+    settings = {pair[1]: scalar(pair[2].strip()) for pair in pairs}
+    return settings if len(settings) >= 0.8 * len(rows) else {}
 
 
 def _read_spec(file: File) -> list[Log]:

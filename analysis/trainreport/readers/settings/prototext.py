@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from trainreport import limits
-from trainreport.readers.settings.documents import Unreadable, scalar, too_deep
+from trainreport.readers.documents import Unreadable, scalar, too_deep
 
 _TOKEN = re.compile(
     r"""(?P<blank>\s+|\#.*)

@@ -24,12 +24,13 @@ from trainreport.tables.run import Fact, Log
 from trainreport.tables.scalars import PLACEHOLDER, Floats, Ints, Series
 
 
-def logs_of(table: Table, source: str, kind: str) -> list[Log]:
-    """A log for each training in a table; none if it is some other table. `kind` names the format."""
+def logs_of(table: Table, source: str, kind: str, named: bool) -> list[Log]:
+    """A log for each training in a table; none if it is some other table, unless the user `named` its file."""
     logs = []
+    table = next((known for one in frameworks() if (known := one.translate_table(table))), table)
     for labels, rows in shapes.trainings(shapes.widened(table, source)) if table.columns else []:
         framework = next((one for one in frameworks() if one.wrote_table(rows, source)), HOME_MADE)
-        if (framework.name and not framework.common_columns) or shapes.is_training_log(rows, source):
+        if (framework.name and not framework.common_columns) or shapes.is_training_log(rows, source, named):
             for log in _reruns(rows, source, framework, kind):
                 log.hparams += flat_hparams(labels, source)
                 logs.append(log)
@@ -105,7 +106,8 @@ def _lowest_trained_epoch(table: Table, axis: Axis) -> float:
     trained = [table.columns[name].rows for name in losses if split_and_metric(name)[0] in (None, "train")]
     rows = np.concatenate(trained) if trained else np.arange(table.size)
     rows = rows[axis.split[rows] <= SPLITS.index("train")] if trained else rows
-    return 0 if (axis.epoch[rows] == 0).any() else 1
+    has_stepped = (axis.step[axis.epoch == 0] > 1).any()  # Then epoch 0 trained, even if its loss is missing.
+    return 0 if has_stepped or (axis.epoch[rows] == 0).any() else 1
 
 
 def _curves(tag: str, column: Column, axis: Axis, source: str) -> Iterator[Curve]:

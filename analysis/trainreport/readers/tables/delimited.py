@@ -6,22 +6,26 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 
 from trainreport.parsing import cells
 from trainreport.parsing.columns import COUNTER_KINDS, kind_of
 from trainreport.parsing.table import FAST_CHARS, Table, TableBuilder, is_numeric
+from trainreport.readers.tables.json_lines import parse_record
 
 _DELIMITERS = "\t;,| "
 _TITLE_ROWS = 20
 _SAMPLE_ROWS = 60
 _NAMED_NUMBER = re.compile(r"\s*+[A-Za-z][A-Za-z_/ ]{0,40}[:=] *+[-+]?\.?\d")
+_TENSOR = re.compile(r"tensor\(\[?([-+.\w]{1,40})\]?, [a-z_]{1,9}=[^()\n]{1,200}\)")  # Its commas part no cells.
 _DIGIT = re.compile(r"\d")
 
 
 class Delimited:
-    def __init__(self, delimiter: str, header: list[str], decimal_mark: str) -> None:
+    def __init__(self, delimiter: str, header: list[str], decimal_mark: str, settings: dict[str, Any]) -> None:
+        self.settings = settings
         self.kind = {"\t": "TSV", " ": "text table", "|": "text table"}.get(delimiter, "CSV")
         self.names = _distinct(header)
         self._delimiter, self._decimal_mark = delimiter, decimal_mark
@@ -30,6 +34,7 @@ class Delimited:
         self._short_rows = 0
         self._ends_short = False
         self._long_rows = 0
+        self._headers = [0]  # The row that follows each.
 
     @classmethod
     def detect(cls, sample: list[str]) -> "Delimited | None":
@@ -41,7 +46,9 @@ class Delimited:
             # Between spaces, a name of two words would pass for two columns.
             if at is not None and (delimiter != " " or len(rows[at]) == len(rows[min(at + 2, len(rows) - 1)])):
                 body = (cell for row in rows[at + 1 :] for cell in row[:50])
-                return cls(delimiter, _names(rows[at]), cells.decimal_mark(body, "," if delimiter == ";" else "."))
+                mark = cells.decimal_mark(body, "," if delimiter == ";" else ".")
+                comment = parse_record(sample[0][1:]) if sample[0].startswith("#") else None  # Settings, as JSON.
+                return cls(delimiter, _names(rows[at]), mark, comment or {})
         return None
 
     def is_row(self, text: str) -> bool:
@@ -55,7 +62,8 @@ class Delimited:
             self._feed_rows(text)
 
     def table(self) -> Table:
-        table = self._builder.table()
+        table = _without_rewritten(self._builder.table(), self._headers)
+        table.settings = self.settings
         if self._long_rows:
             table.complaints.append(f"left out {self._long_rows:,} of its rows, which have more cells than the header")
         if self._ends_short and self._short_rows == 1 and table.size > 1:
@@ -77,6 +85,7 @@ class Delimited:
             elif _is_header(row) and any(kind_of(name) in COUNTER_KINDS and name in self.names for name in _names(row)):
                 self._add(rows)  # A resumed run wrote its header again, perhaps with other columns.
                 self.names, rows = _distinct(_names(row)), []
+                self._headers.append(self._builder.size)
         self._add(rows)
 
     def _add(self, rows: list[list[str]]) -> None:
@@ -112,7 +121,23 @@ class Delimited:
         return True
 
 
+def _without_rewritten(table: Table, headers: list[int]) -> Table:
+    """Some loggers append their whole history at each save. Rows that the next header's rows begin with are dropped."""
+    if len(headers) == 1:
+        return table
+    lengths = np.diff(headers, append=table.size)
+    section = np.repeat(np.arange(len(headers)), lengths)
+    again = np.minimum(np.arange(table.size) + lengths[section], table.size - 1)
+    rewritten = np.append(lengths[:-1] <= lengths[1:], False)
+    for name, column in table.columns.items():
+        differs = ~np.isclose(table.dense(name)[again[column.rows]], column.values, 0, 0, equal_nan=True)
+        rewritten[section[column.rows[differs]]] = False
+    return table.take(np.flatnonzero(~rewritten[section]))
+
+
 def _split(text: str, delimiter: str) -> Iterator[list[str]]:
+    if "tensor(" in text:
+        text = _TENSOR.sub(r"\1", text)
     if delimiter == " ":
         yield from (row.lstrip("# ").split() if row[:1] == "#" else row.split() for row in text.split("\n"))
         return

@@ -8,18 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from trainreport import limits
 from trainreport.discovery.files import File
 from trainreport.parsing.columns import is_surely_a_curve, names_suggest_data
 from trainreport.parsing.table import Table, TableBuilder
-from trainreport.readers import lines
+from trainreport.readers.documents import Unreadable, read_text, too_deep
 from trainreport.readers.tables.curves import logs_of
-from trainreport.readers.tables.json_lines import add_records, nests_too_deeply
+from trainreport.readers.tables.json_lines import add_records, leaves, nests_too_deeply
 from trainreport.tables.findings import Problem
 from trainreport.tables.names import split_and_metric
 from trainreport.tables.run import Log
 
 _LONGEST_SETTING = 8  # A config has short lists too, such as `loss_weights` and `steps`.
+_SEARCHED_BYTES = 2 << 20
+_HISTORY_KEY = re.compile(r'(?i)(?:history|(?:train|val)[a-z]{0,9}_loss(?:es)?)"\s{0,8}:\s{0,8}[\[{]')
+_DECODER, _SPACE = json.JSONDecoder(), re.compile(r"\s*")
 _START = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+(?:\{\s*+"|\[\s*+[-\d]|[-\d.e]{1,30},\s*+[-\d]))')
 _KEY = re.compile(r'"([^"\\\n]{1,100})"\s{0,8}:')
 _TENSORBOARD_EXPORT = re.compile(r"\s*+\[\s*+\[\s*+\d{10}(?:\.\d+)?,\s*+\d+,")
@@ -27,23 +29,26 @@ _HISTORY = re.compile(r"history|logs?|metrics|results|records|epochs|steps|data"
 _INDEX = re.compile(r"(?:epoch[_ ]?)?(\d{1,15})", re.IGNORECASE)
 
 
-def read(file: File, head: str) -> list[Log] | None:
+def read(file: File, head: str, named: bool) -> list[Log] | None:
     """None unless the file is a JSON document."""
     if not _START.match(head):
         return None
-    keys = _KEY.findall(head) or [file.name.partition(".")[0]]
+    stem, is_json = file.name.partition(".")[0], ".json" in file.name
+    keys = _KEY.findall(head) or [stem]
+    # A history may follow pages of settings, so only a large file is judged by its first keys.
     promising = "log_history" in keys or _TENSORBOARD_EXPORT.match(head) or not names_suggest_data(keys)
-    if not promising:
-        return [] if ".json" in file.name else None
+    if not (named or promising or (is_json and file.size <= _SEARCHED_BYTES and _names_a_history(file))):
+        return [] if is_json else None
     try:
         document = _load(file)
-    except _Refused as error:
-        return _refusal(file, keys, str(error))
-    except ValueError as error:
-        return _refusal(file, keys, f"is not valid JSON ({error})") if ".json" in file.name else None
-    logs = [
-        log for table in _tables(document, file.name.partition(".")[0]) for log in logs_of(table, file.path, "JSON")
-    ]
+    except Unreadable as error:
+        if not is_json:
+            return None
+        # Only a file that shows a curve is worth a complaint: log folders hold much other JSON.
+        if "log_history" not in keys and not any(map(is_surely_a_curve, keys)):
+            return []
+        return [Log(reader="JSON", medium="other", problems=[Problem(file.path, str(error))])]
+    logs = [log for table in _tables(document, stem) for log in logs_of(table, file.path, "JSON", named)]
     if any(log.part for log in logs):
         return logs
     for log in logs[1:]:
@@ -52,30 +57,30 @@ def read(file: File, head: str) -> list[Log] | None:
     return logs[:1]
 
 
-class _Refused(Exception):
-    pass
+def _names_a_history(file: File) -> bool:
+    try:
+        return bool(_HISTORY_KEY.search(read_text(file)))
+    except Unreadable:
+        return False
 
 
 def _load(file: File) -> object:
-    with lines.open_bytes(file) as stream:
-        data = stream.read(limits.MAX_DOCUMENT_BYTES + 1)
-    if len(data) > limits.MAX_DOCUMENT_BYTES:
-        raise _Refused(f"is larger than {limits.MAX_DOCUMENT_BYTES:,} bytes, the limit for JSON; save it as JSON Lines")
-    too_deep = _Refused(f"nests more than {limits.MAX_NESTING} levels deep")
+    """Where a script dumped into one open file again and again: its records, or else its last, fullest history."""
+    text, documents, end = read_text(file).strip(), [], 0
     try:
-        document = json.loads(data.decode(json.detect_encoding(data), "replace"))
+        while not documents or end < len(text):
+            document, end = _DECODER.raw_decode(text, _SPACE.match(text, end).end())  # type: ignore[union-attr]
+            documents.append(document)
     except RecursionError:
-        raise too_deep from None
-    if nests_too_deeply(document):
-        raise too_deep
-    return document
-
-
-def _refusal(file: File, keys: list[str], reason: str) -> list[Log]:
-    """Only a file that shows a curve is worth a complaint: log folders hold much other JSON."""
-    if "log_history" not in keys and not any(map(is_surely_a_curve, keys)):
-        return []
-    return [Log(reader="JSON", medium="other", problems=[Problem(file.path, reason)])]
+        raise too_deep() from None
+    except ValueError as error:
+        if len(documents) < 2:  # Else the last is half written.
+            raise Unreadable(f"it is not valid JSON ({error})") from None
+    if any(map(nests_too_deeply, documents)):
+        raise too_deep()
+    last = documents[-1]
+    are_records = len(documents) > 1 and not any(is_surely_a_curve(path[-1]) for path, _ in _lists(last, ("",)))
+    return documents if are_records else last
 
 
 def _tables(document: object, stem: str) -> Iterator[Table]:
@@ -83,7 +88,10 @@ def _tables(document: object, stem: str) -> Iterator[Table]:
     lists: dict[int, dict[str, list[Any]]] = defaultdict(dict)
     for path, items in _lists(document, ()):
         name = "/".join(part for part in path if not _HISTORY.fullmatch(part) or part == path[-1]) or stem
-        if all(isinstance(item, dict) for item in items):
+        if all(isinstance(item, dict) for item in items) and _is_score_by_kind(name, items[0]):
+            records = [dict(leaves(item, f"{name}/")) for item in items]
+            lists[len(items)] |= {tag: [record.get(tag) for record in records] for tag in records[0]}
+        elif all(isinstance(item, dict) for item in items):
             yield _from_records(items, path, document)
         elif all(isinstance(item, list) and len(item) == 3 for item in items) and not path:
             yield _from_lists(dict(zip(("wall_time", "step", "value"), zip(*items, strict=True), strict=True)))
@@ -94,6 +102,11 @@ def _tables(document: object, stem: str) -> Iterator[Table]:
     for length, columns in lists.items():
         if length > _LONGEST_SETTING or any(map(is_surely_a_curve, columns)):
             yield _from_lists(columns)
+
+
+def _is_score_by_kind(name: str, record: dict[str, Any]) -> bool:
+    """As in "val_acc": [{"binary": 0.9, "three-way": 0.8}, ...], whose records have no counter or metric."""
+    return is_surely_a_curve(name) and names_suggest_data(record)
 
 
 def _lists(node: object, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from trainreport import limits
 from trainreport.parsing.columns import (
     COUNTER_KINDS,
     describes_a_sample,
@@ -18,7 +19,7 @@ from trainreport.parsing.table import Column, Table
 from trainreport.tables.names import split_and_metric
 from trainreport.tables.scalars import Floats
 
-_MOST_TRAININGS = 500
+_NOISE_ROWS = 50  # So many are enough to tell a curve from noise.
 _MOST_FALLS = 0.3  # The share of rows at which the counter may go back. A table of a sweep's results has about half.
 _LOG_NAME = re.compile(r"log|metric|history|progress|loss|scalar|curve", re.IGNORECASE)
 
@@ -47,24 +48,42 @@ def widened(table: Table, source: str) -> Table:
 
 def trainings(table: Table) -> list[tuple[dict[str, str], Table]]:
     """The rows of each run, fold or seed, with the labels that pick them."""
+    if exported := _exported_runs(table):
+        return [({"run": run}, replace(table, columns=columns)) for run, columns in exported.items()]
     names = [name for name in table.named("group") if len(table.labels[name]) > 1]
     if not names:
         return [({}, _oldest_first(table))]
     keys, which = np.unique(np.nan_to_num([table.dense(name) for name in names], nan=-1), axis=1, return_inverse=True)
-    if keys.shape[1] > min(_MOST_TRAININGS, table.size / 2):
+    if keys.shape[1] > table.size / 2:
         return []  # One row for each run: a sweep's results.
+    if keys.shape[1] > limits.MAX_TRAININGS:
+        table.complaints.append(f"holds {keys.shape[1]:,} trainings; only the first {limits.MAX_TRAININGS:,} were read")
     return [
         (
             {name: table.labels[name][int(code)] for name, code in zip(names, key, strict=True) if code >= 0},
             _oldest_first(table.take(np.flatnonzero(which == at))),
         )
-        for at, key in enumerate(keys.T)
+        for at, key in enumerate(keys.T[: limits.MAX_TRAININGS])
     ]
 
 
-def is_training_log(table: Table, source: str) -> bool:
+def _exported_runs(table: Table) -> dict[str, dict[str, Column]]:
+    """The columns of each run in a chart exported from Weights & Biases: "RUN - METRIC", with __MIN and __MAX."""
+    own = [name for name in table.columns if " - " in name and table.has(f"{name}__MIN")]
+    shared = {name: column for name, column in table.columns.items() if " - " not in name}
+    runs: dict[str, dict[str, Column]] = {}
+    for name in own:
+        run, _, metric = name.rpartition(" - ")
+        if kind_of(metric) == "value":
+            runs.setdefault(run, dict(shared))[metric] = table.columns[name]
+    return runs
+
+
+def is_training_log(table: Table, source: str, named: bool) -> bool:
     values = table.named("value")
     counters = _counters(table)
+    if named and values and table.size > 1:
+        return True
     if not counters:
         known = sum(map(is_training_metric, values))
         return any(map(is_surely_a_curve, values)) and known > len(values) / 2 and not _compares_runs(table)
@@ -75,6 +94,8 @@ def is_training_log(table: Table, source: str) -> bool:
     in_first_epoch = any(map(is_surely_a_curve, values)) and all(np.ptp(one) == 0 and one[0] <= 1 for one in counters)
     if not (in_first_epoch or any(map(_advances, counters))):
         return False
+    if _is_noise(table, values) and not _LOG_NAME.search(posixpath.basename(source)):
+        return False
     if any(is_training_metric(name) or split_and_metric(name)[0] for name in values):
         return True
     # Names that say nothing: trust the file's name, or epochs that count up from the start.
@@ -82,6 +103,18 @@ def is_training_log(table: Table, source: str) -> bool:
     counted = epochs[0] in (0, 1) and bool(np.all(epochs[1:] > epochs[:-1]))
     exported = bool(table.named("clock")) and (len(values) == 1 or bool(table.named("tag")))
     return bool(values) and (counted or exported or bool(_LOG_NAME.search(posixpath.basename(source))))
+
+
+def _is_noise(table: Table, names: list[str]) -> bool:
+    """A dataset may count episodes or epochs and have a "score", but no row of it follows from the one before."""
+    metrics = list(filter(is_training_metric, names))
+    if not 0 < len(metrics) <= len(names) / 2 or any(
+        is_surely_a_curve(one) or split_and_metric(one)[0] for one in names
+    ):
+        return False
+    with np.errstate(all="ignore"):
+        columns = [table.columns[name].values for name in metrics]
+        return all(len(one) >= _NOISE_ROWS and np.var(np.diff(one)) > 1.6 * np.var(one) for one in columns)
 
 
 def _compares_runs(table: Table) -> bool:

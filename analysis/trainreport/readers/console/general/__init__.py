@@ -15,7 +15,7 @@ from trainreport.readers.console.general.bars import settle_bars
 from trainreport.readers.console.general.epochs import Epochs, find_epochs
 from trainreport.readers.console.general.forms import Metric
 from trainreport.readers.console.general.phases import apply_phases, by_totals, carry_splits
-from trainreport.readers.console.general.refine import refine, with_titles
+from trainreport.readers.console.general.refine import refine, settle_lists, with_titles
 from trainreport.readers.console.general.shapes import Shape
 from trainreport.readers.console.general.streams import Stream, join_shapes
 from trainreport.tables.decisions import Decision
@@ -29,6 +29,7 @@ _MAX_SINGLES = 500
 class Reading:
     curves: list[Curve] = field(default_factory=list)
     shows_training: bool = False
+    doubt: str = "no loss or score recurs in it"  # Why it shows none.
     facts: list[tuple[str, float, int]] = field(default_factory=list)  # Name, value and row.
     fold_starts: list[int] = field(default_factory=list)  # Rows.
     notes: list[str] = field(default_factory=list)
@@ -37,19 +38,26 @@ class Reading:
 
 def read_shapes(shapes: list[Shape], source: str, declared_first_epoch: int | None) -> Reading:
     reading = Reading(fold_starts=_fold_starts(shapes))
+    settle_lists(shapes)
     shapes = [refined for shape in with_titles(shapes) for refined in refine(shape)]
     epochs = find_epochs(shapes, declared_first_epoch)
     bars_alone = [shape for shape in shapes if shape.form.bar and not shape.form.metrics and shape.form.split]
     shapes = carry_splits(apply_phases(by_totals(settle_bars(shapes, epochs) + bars_alone), epochs))
     streams = _step_headings(shapes) + join_shapes(shapes, epochs)
     start = _start(streams, epochs)
-    for stream in streams:
-        stream.values = {key: one for key, one in stream.values.items() if choice.is_curve(stream, key, start)}
+    for stream in sorted(streams, key=len):  # The longest has the last word on why the text is no log.
+        answers = {metric: choice.is_curve(choice.Candidate(stream, metric, start)) for metric in stream.values}
+        stream.values = {metric: values for metric, values in stream.values.items() if answers[metric].value}
+        for metric, answer in answers.items():
+            verdict = choice.shows_training(choice.Candidate(stream, metric, start)) if answer.value else answer
+            reading.doubt = reading.doubt if verdict.value else verdict.reason
     streams = choice.without_closing_lists(streams)
     placer = Placer(epochs)
     for stream in sorted(streams, key=lambda one: ("step" not in one.slots, one.held_out, -len(one))):
         if stream.values or not stream.form.metrics:
-            reading.shows_training |= any(choice.shows_training(stream, metric, start) for metric in stream.values)
+            reading.shows_training |= any(
+                choice.shows_training(choice.Candidate(stream, metric, start)).value for metric in stream.values
+            )
             _add_stream(reading, stream, placer, source)
     if epochs.unit == "epoch":
         reading.facts += _changes("total_epochs", epochs.totals, epochs.rows)
@@ -103,6 +111,10 @@ def _describe(reading: Reading, axis: Axis) -> None:
     if axis.unit == "line" and len(stream) > 1:
         _note(reading, "Some lines have no counter of their own, so their points are numbered in order.")
     if stream.held_out:
+        # "step:250/1000 val_loss:3.1" may be the only line with a metric. Training lines are described first.
+        is_first = not any(name == "total_steps" for name, _, _ in reading.facts)
+        if is_first and axis.unit == "step" and not axis.per_epoch and "steps" in stream.slots and stream.form.inner:
+            reading.facts += _changes("total_steps", stream.slots["steps"], stream.rows)
         return
     if axis.per_epoch and "steps" not in stream.slots:
         _note(reading, f"The log's counter restarts each epoch. An epoch is taken to be {axis.per_epoch:,.0f} steps.")

@@ -1,5 +1,6 @@
 """What only all the rows of a shape together can show about its numbers."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -31,6 +32,33 @@ def with_titles(shapes: list[Shape]) -> list[Shape]:
                 under = alone.take(spans(starts[runs], lengths[runs]))
                 named.append(replace(under, form=UNNAMED._replace(metrics=(metric,))))
     return named
+
+
+def settle_lists(shapes: list[Shape]) -> None:
+    """Gives a score that is printed as a list its value: the mean, where the list is one of classes."""
+    lengths: dict[str, list[int]] = defaultdict(list)
+    for shape in shapes:
+        for at, length in _lists_in(shape):
+            lengths[shape.form.metrics[at].tag] += [length] * min(len(shape), 2)
+    for shape in shapes:
+        metrics = list(shape.form.metrics)
+        for at, length in reversed(_lists_in(shape)):
+            seen, members = lengths[metrics[at].tag], slice(at + 1, at + 1 + length)
+            del shape.slots[f"classes {at}"]
+            if len(set(seen)) > 2:  # A list that grows is the history so far.
+                shape.values[at] = shape.values[at + length]
+                del metrics[members], shape.values[members]
+            elif len(seen) > 1 or shape.form.outer or shape.form.inner:
+                scores = np.array(shape.values[members])  # NaN is a class that the data does not hold.
+                shape.values[at] = np.nansum(scores, axis=0) / (~np.isnan(scores)).sum(axis=0)
+            else:  # Printed once, it may as well be a history, or Keras's [loss, accuracy].
+                del metrics[at : members.stop], shape.values[at : members.stop]
+        shape.form = shape.form._replace(metrics=tuple(metrics))
+
+
+def _lists_in(shape: Shape) -> list[tuple[int, int]]:
+    """The index of each metric that is a list, and its length."""
+    return [(int(slot.split()[1]), int(one[0])) for slot, one in shape.slots.items() if slot.startswith("classes ")]
 
 
 def refine(shape: Shape) -> list[Shape]:

@@ -169,14 +169,14 @@ def _numbers(block: Block, starts: Ints, ends: Ints) -> Floats:
 
     offsets = np.concatenate(([0], np.cumsum(ends - starts)))
     data = block.codes[spans(starts, ends - starts)]
-    commas = np.flatnonzero(data == ord(","))
-    with_comma = np.unique(np.searchsorted(offsets, commas, "right") - 1)
+    separators = np.flatnonzero((data == ord(",")) | (data == ord("_")))
+    grouped = np.unique(np.searchsorted(offsets, separators, "right") - 1)
     plain = np.ones(len(starts), bool)
-    plain[with_comma] = False
+    plain[grouped] = False
     buffers = [pa.py_buffer(part) for part in (np.packbits(plain, bitorder="little"), offsets, data)]
     parsed = pa.Array.from_buffers(pa.large_string(), len(starts), buffers).cast(pa.float64())
     numbers = np.frombuffer(parsed.buffers()[1], np.float64, len(starts)).copy()
-    numbers[with_comma] = _numbers_one_by_one(block, starts[with_comma], ends[with_comma])
+    numbers[grouped] = _numbers_one_by_one(block, starts[grouped], ends[grouped])
     return numbers
 
 
@@ -192,7 +192,7 @@ def to_float(text: str) -> float:
     (4750.0, 0.75, 1.25)
     """
     decimal = text.count(",") == 1 and "." not in text and not _THOUSANDS.fullmatch(text)
-    return float(text.replace(",", "." if decimal else ""))
+    return float(text.replace("_", "").replace(",", "." if decimal else ""))
 
 
 def _unix_time(*clock: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import heapq
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -32,6 +33,11 @@ class Stream:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @cached_property
+    def has_quality(self) -> bool:
+        """Whether its rows print a loss or a score."""
+        return any(labels.is_quality(metric.tag) for metric in self.form.metrics)
 
     @property
     def held_out(self) -> bool:

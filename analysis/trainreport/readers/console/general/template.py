@@ -11,7 +11,8 @@ from trainreport.readers.console.general.values import VALUE, others_in, place_o
 from trainreport.tables.names import is_split_word, split_in
 from trainreport.tables.vocabulary import EPOCH_WORDS, STEP_WORDS
 
-MAX_NUMBERS = 1000  # In one row. More are an array, not a record.
+_LONGEST_ARRAY = 50  # After so many numbers with no word between them, the rest up to the next word is skipped.
+_NEXT_WORD = re.compile(r"[^\W\d_]{2}|$")
 
 _COUNTER_WORDS = "|".join(word for word in (*EPOCH_WORDS, *STEP_WORDS) if len(word) > 2)
 _COUNTER_AFTER = re.compile(
@@ -25,6 +26,7 @@ _HAS_NUMBER = re.compile(r"\d|(?i:nan|inf\b)")
 _NOT_A_RECORD = re.compile(
     r"""Namespace\(|^\s*File "|^wandb: |\(\w+\): [A-Z]\w+\(|"""
     r"""^\s*(?:#|\$|\+ )\s?[a-z]+ .*--\w|\s--[a-z][\w-]+[ =]\S+ --[a-z]"""
+    r"""|^[^:|]{0,80}\b[A-Z]\w{1,40}(?:Error|Exception): (?!(?i:nan|inf)\b)[A-Za-z]"""
     # Python, from a traceback or from a script that logs its own source.
     r"""|\{[^{}]{0,80}:[<>, \d]{0,4}\.\d[efg%]\}|%\d{0,2}\.\d[efg]|\bprint\d?\(|\bself\.\w| = .{1,99} # """
     r"""|^ {4,40}(?:if|elif|for|while|assert|def|#) """
@@ -88,10 +90,14 @@ class _Reader:
 
     def read(self, start: int, end: int) -> list[Record]:
         text, self.position = self.masked.text, start
-        for count, number in enumerate(VALUE.finditer(text, start, end)):
-            if count == MAX_NUMBERS:
-                break
-            if number.start() >= self.position and not self._starts_a_name(number):
+        at, next_word, unnamed = start, -1, 0
+        while number := VALUE.search(text, at, end):
+            if number.start() > next_word:
+                next_word, unnamed = _NEXT_WORD.search(text, number.end(), end).start(), 0  # type: ignore[union-attr]
+            at, unnamed = number.end(), unnamed + 1
+            if unnamed > _LONGEST_ARRAY:
+                at = self.position = max(next_word, at, self.position)
+            elif number.start() >= self.position and not self._starts_a_name(number):
                 self._take(number)
         if not self.draft.metrics:
             self._note_words(" ".join(re.findall(r"[^\W\d_]+", text[self.position : end][:200])))
@@ -126,6 +132,8 @@ class _Reader:
             for tag, one in listed:
                 self._add(tag, one)
             self.position = listed[-1][1].end()
+        elif label and (classes := lists.class_scores(label, between, number)):
+            self._add_classes(label, gap, classes)
         elif last and is_split_word(label) and between.lstrip().startswith("("):
             self._add(f"{last[0].tag} ({label})", number)  # "loss: 0.3 (val: 0.4)"
         elif label and not (self.subject and label in ("is", "was")):
@@ -146,7 +154,7 @@ class _Reader:
 
     def _take_counter(self, number: re.Match[str], label: str, gap: Gap) -> bool:
         counter = labels.counter_in(label) if label else None
-        whole = number["value"].replace(",", "").isdigit()
+        whole = number["value"].replace(",", "").replace("_", "").isdigit()
         if (
             not counter
             and whole
@@ -202,6 +210,16 @@ class _Reader:
             self._add(label, number)
             if others and number["value"].isdigit() and labels.role_of(label) in ("score", "error"):
                 self.draft.slots[f"of {len(self.draft.metrics) - 1}"] = others[0]
+
+    def _add_classes(self, label: str, gap: Gap, classes: list[re.Match[str]]) -> None:
+        """The first metric keeps a place for the mean, which `refine` works out."""
+        self.position = classes[-1].end()
+        if labels.names_a_metric(label, gap.explicit):
+            self._add(label, classes[0])
+            self.draft.slots[f"classes {len(self.draft.metrics) - 1}"] = float(len(classes))
+            whole = next(reversed(self.draft.metrics))
+            for index, number in enumerate(classes):
+                self.draft.metrics[whole._replace(tag=f"{label}/{index}")] = place_of(number)
 
     def _take_bracketed(self, number: re.Match[str], metric: Metric, before: re.Match[str]) -> None:
         """The second number of "980/1000 (98%)", which is the metric, or of "0.31 (0.42)", its running mean."""

@@ -5,9 +5,9 @@ import re
 from typing import Any
 
 from trainreport import limits
+from trainreport.decoding import decoded
 from trainreport.discovery.files import File
-from trainreport.readers.lines import blocks
-from trainreport.tables.findings import Problem
+from trainreport.readers import lines
 
 MAX_VALUES = 100_000  # YAML's aliases let a few lines stand for billions of values.
 
@@ -24,30 +24,26 @@ def too_deep() -> Unreadable:
     return Unreadable(f"it is nested more than {limits.MAX_NESTING} levels deep")
 
 
+def too_large() -> Unreadable:
+    return Unreadable(f"it is larger than {limits.MAX_DOCUMENT_BYTES:,} bytes")
+
+
 def read_text(file: File) -> str:
-    problems: list[Problem] = []
-    pieces, size = [], 0
-    for block in blocks(file, problems):
-        size += len(block.text)
-        if max(size, file.size) > limits.MAX_DOCUMENT_BYTES:
-            raise Unreadable(f"it is larger than {limits.MAX_DOCUMENT_BYTES:,} bytes")
-        pieces.append(block.text)
-    if problems:
-        raise Unreadable(problems[0].message)
-    return "".join(pieces).replace("\r", "\n")
+    try:
+        with lines.open_bytes(file) as stream:
+            data = stream.read(limits.MAX_DOCUMENT_BYTES + 1)
+    except lines.GZIP_ERRORS as error:
+        raise Unreadable(f"the gzip data is cut short or damaged ({error})") from None
+    if len(data) > limits.MAX_DOCUMENT_BYTES:
+        raise too_large()
+    return lines.clean(decoded(data)).replace("\r", "\n")
 
 
-def read_document(file: File) -> dict[str, Any]:
-    """The settings of a JSON or YAML file."""
+def read_document(file: File) -> Any:
+    """What a JSON or YAML file holds."""
+    is_json = not file.name.endswith((".yaml", ".yml"))
     text = read_text(file)
-    is_json = file.name.endswith(".json")
-    document = _json(text) if is_json else _yaml(text)
-    match document:
-        case [list(pairs)] if all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
-            document = {str(name): value for name, value in pairs}  # An OrderedDict, as PyYAML writes it.
-    if document is not None and not isinstance(document, dict):
-        raise Unreadable("it holds no named settings")
-    return _Copier(typed=not is_json).copy(document or {})
+    return _Copier(typed=not is_json).copy(_json(text) if is_json else _yaml(text))
 
 
 def scalar(text: str) -> Any:

@@ -9,10 +9,11 @@ from trainreport.compare.groups import assign_groups
 from trainreport.config import Config, load_config
 from trainreport.derive.assembly import assemble, digest
 from trainreport.derive.build import build_run
+from trainreport.derive.ledger import complete
 from trainreport.discovery import find_sources, nothing_to_read
-from trainreport.readers import read_source
-from trainreport.tables.findings import Problem
-from trainreport.tables.run import Run
+from trainreport.readers import read_source, why_blank
+from trainreport.tables.ledger import Ledger
+from trainreport.tables.run import TABLES, Run
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,36 +24,23 @@ Location = str | os.PathLike[str]
 class Tables:
     """One DataFrame for each table, made when first used. docs/tables.md describes the columns."""
 
-    runs: "DataFrame"
-    scalars: "DataFrame"
-    histograms: "DataFrame"
-    images: "DataFrame"
-    texts: "DataFrame"
-    hparams: "DataFrame"
-    checkpoints: "DataFrame"
-    nodes: "DataFrame"
-    edges: "DataFrame"
-    norms: "DataFrame"
-    findings: "DataFrame"
-    problems: "DataFrame"
-
-    def __init__(self, runs: list[Run], problems: list[Problem], superseded: bool) -> None:
-        self._runs, self._problems, self._superseded = runs, problems, superseded
+    def __init__(self, runs: list[Run], ledger: Ledger, superseded: bool) -> None:
+        self._runs, self._ledger, self._superseded = runs, ledger, superseded
 
     def __getattr__(self, table: str) -> "DataFrame":
-        if table not in Tables.__annotations__:
-            raise AttributeError(f"there is no table {table!r}; the tables are {', '.join(Tables.__annotations__)}")
+        if table not in TABLES:
+            raise AttributeError(f"there is no table {table!r}; the tables are {', '.join(TABLES)}")
         from trainreport.tables.arrow import to_arrow
 
-        rows = to_arrow(table, self._runs, superseded=self._superseded, problems=self._problems)
+        rows = to_arrow(table, self._runs, superseded=self._superseded, ledger=self._ledger)
         setattr(self, table, frame := rows.to_pandas())
         return frame
 
     def __dir__(self) -> list[str]:
-        return list(Tables.__annotations__)
+        return list(TABLES)
 
     def __repr__(self) -> str:
-        return f"<Tables of {len(self._runs)} run(s): {', '.join(Tables.__annotations__)}>"
+        return f"<Tables of {len(self._runs)} run(s): {', '.join(TABLES)}>"
 
 
 def read(
@@ -72,13 +60,15 @@ def read(
     return Tables(*read_runs(checked), superseded)
 
 
-def read_runs(config: Config) -> tuple[list[Run], list[Problem]]:
-    """The runs in natural order, and the problems that belong to none."""
-    found, now = find_sources(config), time.time()
+def read_runs(config: Config, *, or_none: bool = False) -> tuple[list[Run], Ledger]:
+    """The runs in natural order, and the account of every file."""
+    found, now = find_sources(config, lambda source: why_blank(read_source(source, config))), time.time()
     pairs = [(source, log) for source in found.sources for log in read_source(source, config)]
-    plans, problems, _ = assemble([digest(source, log) for source, log in pairs])
-    if not plans:
-        raise nothing_to_read(found.logdirs, found.problems + problems)
-    runs = [build_run(plan, [pairs[member.index][1] for member in plan.members], config, now) for plan in plans]
+    digests = [(source, digest(source, log)) for source, log in pairs]
+    assembly = assemble([log for _, log in digests])
+    ledger = complete(found.ledger, digests, assembly)
+    if not (assembly.plans or or_none):
+        raise nothing_to_read(found.logdirs, ledger)
+    runs = [build_run(plan, [pairs[one.index][1] for one in plan.members], config, now) for plan in assembly.plans]
     assign_groups(runs, config)
-    return runs, found.problems + problems
+    return runs, ledger

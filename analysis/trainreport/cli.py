@@ -12,6 +12,7 @@ from typer import Option
 
 from trainreport import InputError, __version__
 from trainreport.commands.epoch import epoch
+from trainreport.commands.explain import explain
 from trainreport.commands.graph import graph
 from trainreport.pipeline.progress import complain
 
@@ -161,6 +162,7 @@ def nightly(
 
 
 app.command()(epoch)
+app.command()(explain)
 app.command()(graph)
 
 

@@ -19,7 +19,7 @@ from trainreport.pages.page import Page
 from trainreport.pages.paths import page_path
 from trainreport.pages.run.page import run_page
 from trainreport.pages.templating import render, static_text
-from trainreport.tables.findings import Problem
+from trainreport.tables.ledger import Ledger
 from trainreport.tables.run import Run
 
 # Without allow-same-origin, nothing in the report can reach the notebook, its cookies or its kernel.
@@ -52,8 +52,8 @@ def show(
     Raises InputError for a wrong setting, or if there is nothing to read.
     """
     checked = load_config(os.fspath(config) if config else None, {"logdir": logdir, **settings, "embed": True})
-    runs, problems = read_runs(checked)
-    document = _document(runs, problems, checked)
+    runs, ledger = read_runs(checked)
+    document = _document(runs, ledger, checked)
     frame = (
         f'<iframe title="{escape(checked.title)}" sandbox="{_SANDBOX}" width="100%" height="{int(height)}" '
         f'frameborder="0" srcdoc="{escape(document)}"></iframe>'
@@ -61,9 +61,9 @@ def show(
     return Report(frame, len(runs))
 
 
-def _document(runs: list[Run], problems: list[Problem], config: Config) -> str:
+def _document(runs: list[Run], ledger: Ledger, config: Config) -> str:
     """A small viewer that carries the pages. A notebook is one file, so together they keep to `max_page_mb`."""
-    index = index_page([summarise(run) for run in runs], problems, config)
+    index = index_page([summarise(run) for run in runs], ledger, config)
     pages = {index.path: _packed(index)}
     room = config.max_page_mb * 1e6 - len(pages[index.path])
     # The pages are made in the order in which the index first links to them: findings, then the leaders.
@@ -76,7 +76,7 @@ def _document(runs: list[Run], problems: list[Problem], config: Config) -> str:
             break
         pages[page.path] = packed
         room -= len(packed)
-    first = page_path(runs[0].name) if len(runs) == 1 and not problems else index.path
+    first = page_path(runs[0].name) if len(runs) == 1 and not (ledger.problems or ledger.unread_logs) else index.path
     data = {"first": first, "pages": pages, "sandbox": _SANDBOX, "links": _script("notebook-links.js", config)}
     script = Markup(_script("notebook.js", config))
     return str(render("notebook.html", config, data=json_markup(data), script=script))

@@ -15,8 +15,9 @@ from trainreport.api import read_runs
 from trainreport.bundled import ROOT
 from trainreport.config import load_config
 from trainreport.tables import codec
-from trainreport.tables.arrow import TABLES, schema_of
+from trainreport.tables.arrow import schema_of
 from trainreport.tables.parquet import write_table
+from trainreport.tables.run import TABLES
 from trainreport.tables.scalars import Series
 
 LAYERS = [

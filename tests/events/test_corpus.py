@@ -59,7 +59,7 @@ def test_every_histogram_and_image_count(key, tables):
 
 def test_graphs_are_found_where_the_key_has_them(key, corpus):
     config = load_config(None, {"logdir": corpus / "tfevents"})
-    sources = [source for source in find_sources(config).sources if source.kind == "events"]
+    sources = [source for source in find_sources(config, lambda source: None).sources if source.kind == "events"]
     found = {source.folder for source in sources if read_source(source, config)[0].graphs}
     assert found == {folder for folder, expected in key.items() if expected["graph"]}
 

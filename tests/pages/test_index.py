@@ -17,6 +17,7 @@ from trainreport.pages.index.page import index_charts, index_page
 from trainreport.pages.index.summary import summary_json, summary_markdown
 from trainreport.tables.checkpoints import Checkpoint
 from trainreport.tables.findings import Finding, Problem
+from trainreport.tables.ledger import Ledger
 
 
 def trial(name, best, group=None, **settings):
@@ -25,7 +26,7 @@ def trial(name, best, group=None, **settings):
 
 
 def index_of(*runs, problems=()):
-    return parsed(index_page(runs, problems, Config()))
+    return parsed(index_page(runs, Ledger(problems=list(problems)), Config()))
 
 
 def test_runs_are_ranked_with_only_the_settings_that_differ():
@@ -109,7 +110,7 @@ def test_unrelated_runs_are_not_ranked_against_each_other():
 
 
 def test_a_thousand_runs_are_all_listed_and_the_charts_say_how_many_they_draw():
-    page = index_page([trial(f"r{at}", at / 1000) for at in range(1000)], [], Config())
+    page = index_page([trial(f"r{at}", at / 1000) for at in range(1000)], Ledger(), Config())
     assert page.html.count('<a href="runs/') == 1001  # The best is linked twice.
     assert "256 of 1,000 runs" in page.html
 
@@ -131,7 +132,9 @@ def test_summary_json_is_strict_and_names_the_checkpoint():
         findings=[Finding("non_finite", "error", "loss", np.int64(2), "NaN.")],
         problems=[Problem("run/a.log", "empty")],
     )
-    summary = json.loads(summary_json([run], [Problem("x", "loop")], Config()), parse_constant=pytest.fail)
+    summary = json.loads(
+        summary_json([run], Ledger(problems=[Problem("x", "loop")]), Config()), parse_constant=pytest.fail
+    )
     (entry,) = summary["runs"]
     assert (summary["format"], entry["page"], entry["best_checkpoint"]) == (1, "runs/run.html", "logs/run/best.pt")
     assert (entry["main"]["best"], entry["main"]["last"]) == (1, None)
@@ -162,7 +165,7 @@ def test_summary_markdown_mentions_nobody_and_fits_a_comment():
     runs = [trial(f"@team #12 http://x.y\n{'|' * 500}{at}", at / 300) for at in range(300)]
     for run in runs:
         run.findings = [Finding("spike", "warning", None, None, "<" * 5000)]
-    text = summary_markdown(runs, [], Config())
+    text = summary_markdown(runs, Ledger(), Config())
     assert len(text) < 65_536
     assert not any(piece in text for piece in ("@team", "#12", "http://", "<"))
     assert "more runs: see `index.html`" in text

@@ -17,6 +17,7 @@ from trainreport.figures.curves.chart import PALETTE
 from trainreport.pages.index.page import index_page
 from trainreport.pages.run.page import run_page
 from trainreport.tables.findings import Finding
+from trainreport.tables.ledger import Ledger
 
 WORDS = [first + second for first in "bcdfghjkmn" for second in ("ax", "ex", "ix", "ox", "ux", "yx")]
 
@@ -74,7 +75,7 @@ def test_the_same_run_gives_the_same_bytes(illustrated):
 
 
 def test_without_embedding_nothing_is_inline_and_every_side_file_is_there(illustrated):
-    for page in (run_page(illustrated, Config(embed=False)), index_page([illustrated], [], Config(embed=False))):
+    for page in (run_page(illustrated, Config(embed=False)), index_page([illustrated], Ledger(), Config(embed=False))):
         elements = parsed(page).all()
         wanted = [
             one.attributes.get("src") or one.attributes["href"]
@@ -96,14 +97,14 @@ def test_tag_filters_hide_charts_and_rows_and_are_counted():
 
 def test_hiding_the_main_metric_does_not_change_the_ranking():
     runs = [make_run(series("val/acc", [0, best]), series("loss", [2, best]), name=str(best)) for best in (0.5, 0.9)]
-    page = parsed(index_page(runs, [], Config(exclude_tags=["val/*"])))
+    page = parsed(index_page(runs, Ledger(), Config(exclude_tags=["val/*"])))
     assert [row[1] for row in page.by_id("leaderboard").rows()] == ["Run", "0.9", "0.5"]
     assert [figure.all("h3")[0].text for figure in page.all("figure")] == ["loss"]
 
 
 def test_title_and_notes_head_the_pages():
     config, run = Config(title="Ablations", notes="Data v3."), make_run()
-    for page in (run_page(run, config), index_page([run], [], config)):
+    for page in (run_page(run, config), index_page([run], Ledger(), config)):
         header = parsed(page).all("header")[0].text
         assert "Ablations" in header
         assert "Data v3." in header

@@ -17,6 +17,7 @@ from trainreport.pages.paths import page_path
 from trainreport.pages.run.page import run_page
 from trainreport.tables.checkpoints import Checkpoint
 from trainreport.tables.findings import Ending, Finding, Problem
+from trainreport.tables.ledger import Ledger
 from trainreport.tables.media import Text
 from trainreport.tables.run import SourceFile
 from trainreport.tables.scalars import Restart
@@ -113,7 +114,7 @@ def test_hostile_text_stays_text_everywhere():
         )
 
     config, runs = Config(title=HOSTILE, notes=HOSTILE), [hostile_run(HOSTILE + end) for end in "abc"]
-    for page in (run_page(runs[0], config), index_page(runs, [], config)):
+    for page in (run_page(runs[0], config), index_page(runs, Ledger(), config)):
         document = parsed(page)
         assert not document.all("img")
         assert not any("onerror" in element.attributes for element in document.all())
@@ -137,7 +138,7 @@ def test_any_numbers_give_pages_with_finite_coordinates(curves):
     tags = ("train/loss", "val/loss")
     own = [series(tag, y, steps, epoch=epochs) for tag, (steps, y, epochs) in zip(tags, columns, strict=True)]
     runs = [make_run(*own, name="a", group="g"), make_run(*own, name="b", group="g"), make_run(own[0], name="c")]
-    for page in (run_page(runs[0], Config()), index_page(runs, [], Config())):
+    for page in (run_page(runs[0], Config()), index_page(runs, Ledger(), Config())):
         assert not re.search(r' (?:c?[xy][12]?|d)="[^"]*(?:nan|inf)', page.html)
 
 

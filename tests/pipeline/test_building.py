@@ -14,7 +14,7 @@ from support import events
 from support.builds import broken_pages, falling_loss, identities, pages, published, summary, write_run
 from trainreport.pipeline.jobs import render
 from trainreport.pipeline.storage import cache
-from trainreport.tables.arrow import TABLES
+from trainreport.tables.run import TABLES
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ def run_of(folder, files=(), *, framework=None, series=(), saves=(), endings=(),
     stated = [Fact(name, value, "train.log") for name, value in (facts or {}).items()]
     rows = {"series": list(series), "saves": list(saves), "endings": list(endings), "facts": stated}
     logs = [Log(reader="test", medium="console", framework=framework, **rows)]
-    logs += [log for source in find_sources(config).sources for log in read_source(source, config)]
+    logs += [log for source in find_sources(config, lambda source: None).sources for log in read_source(source, config)]
     return build_run(RunPlan("run", "", "logs", [Member(at) for at in range(len(logs))]), logs, config, now=0)
 
 

@@ -17,9 +17,9 @@ def only_run(logdir, **settings):
 def write_report(logdir, outdir, **settings):
     """The pages' files by run name, with the index under "index"."""
     config = load_config(None, {"logdir": logdir, **settings})
-    runs, problems = read_runs(config)
+    runs, ledger = read_runs(config)
     pages = {run.name: run_page(run, config) for run in runs}
-    pages["index"] = index_page([summarise(run) for run in runs], problems, config)
+    pages["index"] = index_page([summarise(run) for run in runs], ledger, config)
     for page in pages.values():
         for path, data in {page.path: page.html.encode(), **page.files}.items():
             (outdir / path).parent.mkdir(parents=True, exist_ok=True)

@@ -32,6 +32,18 @@ SECRET = "Zq8xV2mN7pL4tR9wK3sD"
         "https://{}@example.invalid/repo.git",
         "https://example.invalid/a?sv=1&sig={}&se=2",
         "wandb login {}",
+        'wandb.login(key="{}")',
+        'os.environ["WANDB_API_KEY"] = "{}"',
+        'os.environ.setdefault("WANDB_API_KEY", "{}")',
+        "Command '['python', 'up.py', '--api_key', '{}']' returned 1",
+        'api_key: str = "{}"',
+        'connect(password=b"{}")',
+        "hub_token=SecretStr('{}')",
+        "curl -u me:{} https://example.invalid",
+        "https://example.invalid/a?access_token={}&page=2",
+        '[{{"name": "HF_TOKEN", "value": "{}"}}]',
+        "DB_PASS={}",
+        "some_service_key={}",
     ],
 )
 def test_a_secret_is_masked_and_nothing_else(form):
@@ -53,6 +65,7 @@ def test_well_known_tokens_need_no_name(start):
         "cv.py -k 5 --top-k 50 --use-token --lr 1",
         "git@example.invalid:me/repo http://localhost:6006/a@b",
         "| key | value |\n|---|---|\n| lr | 0.1 |",
+        "['--use_auth_token', '--lr', '1'], ['token', 'label'], max_new_tokens=256, forward pass: done, num_pass=3",
         "checkpoints/task-classification-resnet50-large.pt",
     ],
 )

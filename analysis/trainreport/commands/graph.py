@@ -52,10 +52,11 @@ def _read_run(path: str, name: str | None) -> "Run":
     from trainreport.api import read_runs
     from trainreport.config import load_config
 
-    runs, problems = read_runs(load_config(None, {"logdir": path}))
+    runs, ledger = read_runs(load_config(None, {"logdir": path}))
     drawable = {run.name: run for run in runs if run.nodes}
     if not drawable:
-        causes = [f"\n  {one.source}: {one.message}" for one in [*problems, *(p for run in runs for p in run.problems)]]
+        problems = [*ledger.problems, *(problem for run in runs for problem in run.problems)]
+        causes = [f"\n  {one.source}: {one.message}" for one in problems]
         raise InputError(f"{path} holds no model graph{''.join(causes[:_MOST_LISTED])}")
     if name is None and len(drawable) == 1:
         (name,) = drawable

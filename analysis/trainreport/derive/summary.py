@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from trainreport.derive.thinning import kept_rows
-from trainreport.tables.run import Run
+from trainreport.tables.run import HEAVY_ROWS, Run
 
 _MOST_RESULTS = 100
 _MOST_SERIES = 24
@@ -14,5 +14,5 @@ def summarise(run: Run) -> Run:
     results = run.results[:_MOST_RESULTS]
     lives = [run.series_of(result) for result in results[:_MOST_SERIES]]
     series = [live.take(kept_rows(live.value, _MOST_POINTS)) for live in lives]
-    heavy: dict = {name: [] for name in ("histograms", "images", "texts", "saves", "graphs", "nodes", "edges", "norms")}
-    return replace(run, series=series, results=results, **heavy)
+    heavy: dict = {name: [] for name in HEAVY_ROWS}
+    return replace(run, results=results, **heavy | {"series": series})

@@ -1,15 +1,20 @@
-"""Which files of a folder are worth opening, judged by name and, in a crowd, by a sample."""
+"""Which files of a folder are worth opening, judged by name, and which stand for a crowd."""
 
+import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from trainreport.discovery.files import File
 
-_SKIPPED_FOLDERS = frozenset((
-    ".git", ".hg", ".svn", ".snakemake", ".trainreport", "__pycache__", ".ipynb_checkpoints", "node_modules",
-    "site-packages", ".venv", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__MACOSX",
-))  # fmt: skip
-# Endings of pictures, sound, documents, datasets, archives and code.
+_SKIPPED_FOLDERS = {
+    **dict.fromkeys((".git", ".hg", ".svn"), "the files of version control"),
+    **dict.fromkeys(("node_modules", "site-packages", ".venv", ".tox"), "installed packages"),
+    **dict.fromkeys((".snakemake", ".trainreport", "__pycache__", ".ipynb_checkpoints", "__MACOSX"), "a tool's cache"),
+    **dict.fromkeys((".mypy_cache", ".pytest_cache", ".ruff_cache"), "a tool's cache"),
+}
+NEVER_A_LOG = "by its ending a picture, sound, document, dataset, archive or code"
+BULK_ENDINGS = (".jpg", ".jpeg", ".png", ".wav", ".flac", ".xml", ".JPEG", ".JPG")  # Nor part of a checkpoint.
 _NEVER_LOGS = frozenset((
     "jpg", "jpeg", "png", "gif", "bmp", "tif", "tiff", "webp", "svg", "ico", "exr", "dcm", "nii", "wav", "flac",
     "mp3", "ogg", "opus", "m4a", "mp4", "avi", "mov", "mkv", "webm", "pdf", "eps", "doc", "docx", "xls", "xlsx",
@@ -23,20 +28,21 @@ _MARKERS = (".profile-empty", ".sagemaker-uploaded", ".sagemaker-uploading", ".m
 _DUMP = re.compile(r"(?:(?:train|test)[_-]net|[fb]p-step\d+-loc\d+)\.json")
 _LOG_NAME = re.compile(r"(?<![a-z])(?:logs?|out|err|slurm|train|metrics|history|results?)(?![a-z])", re.IGNORECASE)
 _MISNAMED_LOG = re.compile(r"(?i)(?<![a-z])(?:(?:logs?|output|train(?:ing)?)(?![a-z]).{0,80}\.md|log\.py)$")
-_LOG_WORDS = re.compile(rb"loss|epoch|\biter|\bstep|traceback", re.IGNORECASE)
-_CROWD = 50  # More files than this with one ending are sampled before all are opened.
+_SAVED_HISTORY = re.compile(r"(?i)(?:evaluations|.*(?:history|loss|losses|metrics|logs?|curves?))\.npz")
+_JOB_OUTPUT = (".log", ".out", ".err")
+_DIGITS = re.compile(r"\d+")
+_CROWD = 50  # More like files than this are sampled before all are opened.
 _SAMPLES = 8
-_SAMPLE_BYTES = 1 << 18
 
 
-def is_skipped_folder(name: str) -> bool:
-    return name in _SKIPPED_FOLDERS
+def why_skipped(folder_name: str) -> str | None:
+    return _SKIPPED_FOLDERS.get(folder_name)
 
 
 def may_matter(name: str) -> bool:
-    """False for names that cannot be a log, so that a dataset's files are never even asked for their size."""
+    """False for names that cannot be a log."""
     possible = name.rpartition(".")[2].lower() not in _NEVER_LOGS or "." not in name
-    return possible or "tfevents" in name or is_misnamed_log(name)
+    return possible or "tfevents" in name or is_misnamed_log(name) or bool(_SAVED_HISTORY.fullmatch(name))
 
 
 def is_misnamed_log(name: str) -> bool:
@@ -52,25 +58,34 @@ def is_graph_dump(name: str) -> bool:
     return bool(_DUMP.fullmatch(name))
 
 
-def text_candidates(files: list[File]) -> list[File]:
-    """The files that may be logs, tables or settings. A crowd of label or annotation files is passed over whole."""
-    kept: list[File] = []
-    crowds: dict[str, list[File]] = defaultdict(list)
-    for file in files:
-        name = file.name
-        if file.size and may_matter(name) and "tfevents" not in name and not name.startswith("._"):
-            ending = name.rpartition(".")[2] if "." in name else ""
-            crowds[ending + " log" * bool(_LOG_NAME.search(name))].append(file)
-    for crowd in crowds.values():
-        if len(crowd) <= _CROWD or any(map(_mentions_training, crowd[:: len(crowd) // _SAMPLES])):
-            kept += crowd
-    return kept
+def why_unopened(file: File) -> str | None:
+    """For a file that is no event file, graph dump or checkpoint."""
+    name = file.name
+    if not may_matter(name):
+        return NEVER_A_LOG
+    if "tfevents" in name or name.startswith("._"):
+        return "a marker that another program left"
+    return None if file.size else "it is empty"
 
 
-def _mentions_training(file: File) -> bool:
-    try:
-        with file.open() as stream:
-            head = stream.read(_SAMPLE_BYTES)
-    except OSError:
-        return True  # Its reader will name the fault.
-    return bool(_LOG_WORDS.search(head.replace(b"\0", b""))) or file.name.endswith((".log.gz", ".out.gz", ".txt.gz"))
+def crowds_in(files: list[File]) -> Iterator[list[File]]:
+    """Files with one ending whose names differ only in their numbers, and then the rest of that ending."""
+    if len(files) <= _CROWD:
+        yield files
+        return
+    names = [file.name for file in files]
+    shapes = _DIGITS.sub("0", "/".join(names)).split("/")
+    common = {shape for shape, count in Counter(shapes).items() if count > _CROWD}
+    crowds: dict[object, list[File]] = defaultdict(list)
+    for file, name, shape in zip(files, names, shapes, strict=True):
+        kind = shape if shape in common else (posixpath.splitext(name)[1], bool(_LOG_NAME.search(name)))
+        crowds[kind].append(file)
+    yield from crowds.values()
+
+
+def sample_of(crowd: list[File]) -> list[File]:
+    """Those to try first, or none if all are to be read anyway. A log among label files is mostly the largest."""
+    if len(crowd) <= _CROWD or crowd[0].name.endswith(_JOB_OUTPUT):
+        return []
+    spread = crowd[:: -(-len(crowd) // (_SAMPLES - 1))]
+    return list(dict.fromkeys([*spread, max(crowd, key=lambda file: file.size)]))

@@ -4,6 +4,9 @@ import posixpath
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from trainreport.discovery.remote import is_remote, open_remote
+from trainreport.tables.ledger import FileRow
+
 
 @dataclass(frozen=True)
 class Logdir:
@@ -46,6 +49,15 @@ class Source:
     def path(self) -> str:
         return self.files[0].path if self.kind == "text" else self.folder
 
+    def rows(self, outcome: str, reason: str) -> list[FileRow]:
+        """For the ledger, where all its files fared alike."""
+        return [FileRow(file.path, 1, file.size, outcome, reason, logdir=self.logdir.given) for file in self.files]
+
+    @property
+    def named(self) -> bool:
+        """Whether the user gave this very file as a logdir."""
+        return self.files[0].location == self.logdir.location
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -56,14 +68,6 @@ class Listing:
     folders: list[str]  # Names.
 
 
-def is_remote(location: str) -> bool:
-    return "://" in location and not location.startswith("/")
-
-
 def open_location(location: str) -> BinaryIO:
     """A seekable binary stream. Raises OSError if the file cannot be read."""
-    if is_remote(location):
-        from trainreport.discovery.remote import open_remote
-
-        return open_remote(location)
-    return open(location, "rb")
+    return open_remote(location) if is_remote(location) else open(location, "rb")

@@ -7,7 +7,8 @@ from collections import Counter
 from dataclasses import replace
 
 from trainreport.config import Config
-from trainreport.discovery.files import Logdir, is_remote
+from trainreport.discovery.files import Logdir
+from trainreport.discovery.remote import is_remote, resolve
 from trainreport.errors import InputError
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9.]*://")
@@ -48,8 +49,6 @@ def _logdir(name: str, given: str, config: Config) -> Logdir:
         raise InputError(f"the logdir{f' {name!r}' if name else ''} has an empty path")
     location = given
     if _SCHEME.match(given):
-        from trainreport.discovery.remote import resolve
-
         location = resolve(given, config)
     if is_remote(location):
         location = location.rstrip("/")

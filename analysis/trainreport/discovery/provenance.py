@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from trainreport.discovery.files import is_remote
+from trainreport.discovery.remote import is_remote
 
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 

@@ -8,11 +8,10 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 from urllib.parse import unquote
 
 from trainreport.config import Config
-from trainreport.discovery.files import File, is_remote
 from trainreport.errors import InputError
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
@@ -20,6 +19,18 @@ _MAX_READ_AHEAD_BYTES = 16 << 20
 # Each store has its own words for these.
 _TIME_KEYS = ("LastModified", "mtime", "updated", "last_modified", "modification_time")
 _VERSION_KEYS = ("ETag", "etag", "generation", "md5Hash")
+
+
+class RemoteObject(NamedTuple):
+    path: str
+    location: str
+    size: int
+    modified: float
+    version: str
+
+
+def is_remote(location: str) -> bool:
+    return "://" in location and not location.startswith("/")
 
 
 def resolve(location: str, config: Config) -> str:
@@ -51,7 +62,7 @@ def without_credentials(text: str) -> str:
     return re.sub(r"(https?://[^?\s]{1,2000})\?[^\s,]*", r"\1", text)
 
 
-def list_remote(location: str) -> list[File]:
+def list_remote(location: str) -> list[RemoteObject]:
     """Every object beneath a URL, or the one object that it names. Never empty: an error is raised instead."""
     with _explained(location, "list"):
         system, root = _connect(location)
@@ -169,13 +180,13 @@ def _find(system: Any, root: str) -> dict[str, dict[str, Any]]:
     return {name: system.info(name) if info.get("size") is None else info for name, info in found.items()}
 
 
-def _file(path: str, location: str, info: dict[str, Any]) -> File:
+def _file(path: str, location: str, info: dict[str, Any]) -> RemoteObject:
     version = next((str(info[key]) for key in _VERSION_KEYS if info.get(key)), "")
     modified = next((info[key] for key in _TIME_KEYS if info.get(key)), 0.0)
     if isinstance(modified, str):
         modified = datetime.datetime.fromisoformat(modified)
     seconds = modified.timestamp() if isinstance(modified, datetime.datetime) else float(modified)
-    return File(path, location, int(info.get("size") or 0), seconds, version)
+    return RemoteObject(path, location, int(info.get("size") or 0), seconds, version)
 
 
 @contextmanager

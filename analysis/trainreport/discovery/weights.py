@@ -9,9 +9,11 @@ from dataclasses import replace
 
 from trainreport.config import Config
 from trainreport.config.checkpoints import matches_pattern
-from trainreport.discovery.files import File, Listing, Logdir, Source, is_remote
+from trainreport.discovery.files import File, Listing, Logdir, Source
+from trainreport.discovery.remote import is_remote
 from trainreport.discovery.walk import list_folders
 from trainreport.errors import InputError
+from trainreport.tables.ledger import Ledger
 
 POINTERS = frozenset(("checkpoint", "last_checkpoint", "latest", "latest_checkpointed_iteration.txt"))
 
@@ -192,7 +194,7 @@ def configured_sources(logdir: Logdir, config: Config) -> list[Source]:
         raise InputError(f"checkpoint_dir '{config.checkpoint_dir}' is not a local folder")
     saved: dict[str, list[File]] = defaultdict(list)
     owners: dict[str, str] = {}
-    for path, listing in list_folders(Logdir(location, config.checkpoint_dir), config.outdir, []).items():
+    for path, listing in list_folders(Logdir(location, config.checkpoint_dir), config.outdir, Ledger()).items():
         parent = posixpath.dirname(path)
         if path and (parent in owners or is_checkpoint_folder(listing, config)):
             owners[path] = owners.get(parent, parent)

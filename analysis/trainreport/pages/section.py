@@ -1,6 +1,6 @@
 """A section of a page, and what its maker is given.
 
-To add one to the run page, write `section(run, context) -> Section | None` and list it in `pages/run.py`.
+To add one to the run page, write `section(run, context) -> Section | None` and list it in `pages/run/page.py`.
 """
 
 import base64

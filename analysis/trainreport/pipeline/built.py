@@ -7,7 +7,7 @@ from trainreport.compare.groups import assign_groups
 from trainreport.errors import InputError
 from trainreport.pipeline.jobs.job import Job
 from trainreport.pipeline.storage.cache import Rendered
-from trainreport.tables.findings import Problem
+from trainreport.tables.ledger import Ledger
 from trainreport.tables.run import Run
 
 
@@ -17,7 +17,7 @@ class Built:
         self.outdir: Path = job.outdir.root
         self._job = job
         self._listed = job.read("runs.json")
-        self.problems = [Problem(**problem) for problem in self._listed["problems"]]  # Those of no run.
+        self.ledger = Ledger.from_json(self._listed["ledger"])
 
     @cached_property
     def rendered(self) -> dict[str, Rendered]:

@@ -49,6 +49,9 @@ def judge(plan: Plan, outdir: Outdir, receipt: Receipt, results: dict[str, Any],
     summary = ("Built " if rebuilt else "Up to date: ") + _counts(receipt)
     if review:
         summary += f" Verdict: {review['verdict']}."
+    summary += f"\n{receipt.file_counts}."
+    if unread := receipt.unread_logs:
+        summary += "\n" + _listed("Not read, though they may hold a training (`trainreport explain` says why):", unread)
     return Outcome(summary, failures, outdir.root / _product(plan))
 
 

@@ -16,8 +16,9 @@ from trainreport.discovery.files import File, Logdir, Source
 from trainreport.errors import InputError
 from trainreport.pipeline.storage.keys import key_of, reading_key, run_key
 from trainreport.pipeline.storage.outdir import Outdir
+from trainreport.pipeline.storage.ownership import refuse_to_overwrite
 from trainreport.pipeline.storage.receipt import Receipt, receipt_file
-from trainreport.tables.findings import Problem
+from trainreport.tables.ledger import PASSED_OVER, Ledger
 
 T = TypeVar("T")
 
@@ -37,7 +38,6 @@ class Plan:
     force: bool  # Trust nothing in the cache.
     key: str  # Of the whole build.
     run_key: str  # Of what a run depends on, besides its sources.
-    problems: list[Problem]
     unread: int  # How many sources there are to parse.
     parse_batches: int
     render_batches: int
@@ -48,13 +48,12 @@ class Plan:
 
     def text(self) -> str:
         config = self.config.model_dump(exclude_unset=True, by_alias=True)
-        return json.dumps(vars(self) | {"config": config, "problems": list(map(vars, self.problems))}, default=str)
+        return json.dumps(vars(self) | {"config": config}, default=str)
 
     @classmethod
     def load(cls, outdir: Outdir) -> Self:
         stored = json.loads((outdir.work / "plan.json").read_bytes())
-        problems = [Problem(**problem) for problem in stored["problems"]]
-        return cls(**stored | {"config": Config.model_validate(stored["config"]), "problems": problems})
+        return cls(**stored | {"config": Config.model_validate(stored["config"])})
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,8 @@ class Survey:
 
     plan: Plan
     sources: dict[str, Source]  # By key, less those known to hold nothing.
-    blank: list[str]  # The keys of those.
+    blank: dict[str, str]  # The keys of those, and why each is passed over.
+    ledger: Ledger  # Of every file that is not in `sources`.
     batches: list[list[str]]  # The keys of the sources to parse.
     current: Receipt | None  # The last build's receipt, if all that it published still stands.
 
@@ -73,29 +73,42 @@ class Survey:
 
         write("sources.json", self.sources)
         write("blank.json", self.blank)
+        write("ledger.json", self.ledger)
         for batch, keys in enumerate(self.batches):
             write(f"sources-{batch}.json", {key: self.sources[key] for key in keys})
         outdir.publish(outdir.work / "plan.json", self.plan.text())
 
 
 def survey(config: Config, outdir: Outdir, targets: Collection[str], *, live: bool, force: bool) -> Survey:
-    """List the logdirs and compare them with the cache. Opens no log and writes nothing."""
+    """List the logdirs and compare them with the cache. Opens only the samples of crowds, and writes nothing."""
     wanted = _checked_targets(targets, config)
     if "nightly" in wanted and config.date is None:
         config = config.model_copy(update={"date": datetime.date.today()})
-    found = find_sources(config)
+    reading = reading_key(config)
+    earlier, blank = {} if force else _known_blank(outdir), {}
+    parsed = set() if force else {file.name for file in (outdir.state / "digests").glob("*")}
+
+    def trial(source: Source) -> str | None:
+        key = key_of(reading, source)
+        if reason := None if key in parsed else earlier.get(key) or _why_blank(source, config):
+            blank[key] = reason
+        return reason
+
+    found = find_sources(config, trial)
     if any(logdir.location == os.path.realpath(outdir.root) for logdir in found.logdirs):
         raise InputError(f"'{config.outdir}' is the logdir. Choose another outdir; it may be inside the logdir")
     if not found.sources:
-        raise nothing_to_read(found.logdirs, found.problems)
-    reading = reading_key(config)
+        raise nothing_to_read(found.logdirs, found.ledger)
+    refuse_to_overwrite(outdir, _fixed_paths(wanted, config), config)
     sources = {key_of(reading, source): source for source in found.sources}
-    blank = [] if force else [key for key in _known_blank(outdir) if sources.pop(key, None)]
-    parsed = set() if force else {file.name for file in (outdir.state / "digests").glob("*")}
+    runs = run_key(config, reading, live)
+    build_key = key_of(runs, config.groups, config.logdir, config.logdir_spec, sorted(sources), found.ledger)
+    blank |= {key: earlier[key] for key in sources.keys() & earlier.keys()}
+    for key in [key for key in sources if key in blank]:
+        found.ledger.files += sources.pop(key).rows(PASSED_OVER, blank[key])
     unread = [key for key in sources if key not in parsed]
     limit = config.batches or _default_batches(sources.values())
     batches = share(unread, limit, lambda key: weight_of(sources[key]))
-    runs = run_key(config, reading, live)
     plan = Plan(
         config=config,
         cwd=os.getcwd(),
@@ -103,14 +116,13 @@ def survey(config: Config, outdir: Outdir, targets: Collection[str], *, live: bo
         targets=wanted,
         live=live,
         force=force,
-        key=key_of(runs, config.groups, config.logdir, config.logdir_spec, sorted([*sources, *blank]), found.problems),
+        key=build_key,
         run_key=runs,
-        problems=found.problems,
         unread=len(unread),
         parse_batches=len(batches),
         render_batches=max(1, min(limit, len(sources))),
     )
-    return Survey(plan, sources, blank, batches, _current_receipt(plan, outdir))
+    return Survey(plan, sources, blank, found.ledger, batches, _current_receipt(plan, outdir))
 
 
 def share(items: Sequence[T], batches: int, weight: Callable[[T], int]) -> list[list[T]]:
@@ -141,7 +153,7 @@ def load_sources(file: Path) -> dict[str, Source]:
 
 def blank_file(outdir: Outdir) -> Path:
     """Lists the sources that hold nothing, such as a dataset's label files, so that they cost no file each."""
-    return outdir.state / "blank.txt"
+    return outdir.state / "blank.json"
 
 
 def _default_batches(sources: Collection[Source]) -> int:
@@ -160,11 +172,33 @@ def _checked_targets(targets: Collection[str], config: Config) -> list[str]:
     return [target for target in TARGETS if target in asked]
 
 
-def _known_blank(outdir: Outdir) -> list[str]:
+def _fixed_paths(targets: list[str], config: Config) -> list[str]:
+    """Patterns of what the build will write, whichever runs it finds."""
+    paths = ["tables/*/all.parquet", "tables/*/columns.parquet"]
+    if targets != ["tables"]:
+        paths += ["index.html", "summary.md", "summary.json"]
+    if "tables" in targets and config.csv:
+        from trainreport.tables.run import TABLES
+
+        paths += [f"tables/{table}.csv" for table in TABLES]
+    if "review" in targets:
+        paths += ["review.html", "review.md", "review.json"]
+    if "nightly" in targets:
+        paths += ["nightly/index.html", *(f"nightly/{config.date}.{kind}" for kind in ("html", "md", "json"))]
+    return paths
+
+
+def _why_blank(source: Source, config: Config) -> str | None:
+    from trainreport.readers import read_source, why_blank  # Only now, as most logdirs hold no new crowd.
+
+    return why_blank(read_source(source, config))
+
+
+def _known_blank(outdir: Outdir) -> dict[str, str]:
     try:
-        return blank_file(outdir).read_text("ascii", "replace").split()  # A damaged key matches no source.
-    except OSError:
-        return []
+        return {key: str(reason) for key, reason in json.loads(blank_file(outdir).read_bytes()).items()}
+    except (OSError, ValueError, AttributeError):
+        return {}
 
 
 def _current_receipt(plan: Plan, outdir: Outdir) -> Receipt | None:

@@ -3,7 +3,8 @@
 from importlib import import_module
 
 from trainreport.config import Config
-from trainreport.discovery.files import Source, is_remote
+from trainreport.discovery.files import Source
+from trainreport.discovery.remote import is_remote
 from trainreport.errors import InputError
 from trainreport.readers.secrets import mask_log
 from trainreport.tables.findings import Problem
@@ -26,7 +27,7 @@ def read_source(source: Source, config: Config) -> list[Log]:
     except InputError:
         raise
     except FileNotFoundError:
-        return []  # Rotated or deleted since it was listed.
+        logs = [Log.given_up("it was deleted or moved while the logs were being read")]
     except OSError as error:
         if is_remote(source.logdir.location):
             raise InputError(f"{source.logdir.given}: cannot read {source.path}: {error}") from None
@@ -40,11 +41,16 @@ def read_source(source: Source, config: Config) -> list[Log]:
     return logs
 
 
+def why_blank(logs: list[Log]) -> str | None:
+    """Why a source is of no interest, given its logs."""
+    return logs[0].passed_over if all(log.passed_over and not log.looks_like_log for log in logs) else None
+
+
 def _first_reading(source: Source, config: Config) -> list[Log]:
     for package in _READERS[source.kind]:
         if logs := import_module(f"{__name__}.{package}").read(source, config):
             return logs
-    return []
+    return [Log.given_up("it points to checkpoints, but there are none beside it")]
 
 
 def _unread(problem: Problem) -> Log:

@@ -8,7 +8,7 @@ from trainreport.tables.run import Log
 
 
 def read(source: Source, config: Config) -> list[Log]:
-    file, named = source.files[0], getattr(source, "named", False)
+    file, named = source.files[0], source.named
     if file.name.endswith(".npz"):
         return tables.read_npz(file)
     if (head := lines.head(file)) is None:

@@ -1,7 +1,7 @@
 """The public tables, in Arrow form. Each starts with `run`; the other columns are the fields of its row type."""
 
 import typing
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields
 from functools import cache
 from itertools import pairwise
@@ -10,26 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from trainreport.tables.checkpoints import Checkpoint
-from trainreport.tables.findings import Finding, Problem
-from trainreport.tables.graphs import Edge, Node, Norm
-from trainreport.tables.media import Histogram, Hparam, Image, Text
-from trainreport.tables.run import Run
+from trainreport.tables.ledger import FileRow, Ledger
+from trainreport.tables.run import ROWS_OF_TABLE, Run
 from trainreport.tables.scalars import REPEATED, REWRITTEN, Floats, Series
-
-_ROW_TYPES: dict[str, type] = {
-    "histograms": Histogram,
-    "images": Image,
-    "texts": Text,
-    "hparams": Hparam,
-    "checkpoints": Checkpoint,
-    "nodes": Node,
-    "edges": Edge,
-    "norms": Norm,
-    "findings": Finding,
-    "problems": Problem,
-}
-TABLES = ("runs", "scalars", *_ROW_TYPES)
 
 _TEXT, _INT, _FLOAT = pa.large_string(), pa.int64(), pa.float64()
 _ARROW_TYPES = {str: _TEXT, int: _INT, float: _FLOAT, bool: pa.bool_(), Floats: pa.list_(_FLOAT)}
@@ -68,19 +51,19 @@ _SHARED_ROWS = 1 << 14
 
 @cache
 def schema_of(table: str) -> pa.Schema:
-    if table in _ROW_TYPES:
-        hints = typing.get_type_hints(_ROW_TYPES[table])
-        public = [column.name for column in fields(_ROW_TYPES[table]) if not column.metadata.get("internal")]
+    if table in ("runs", "scalars"):
+        columns = _SCALAR_COLUMNS if table == "scalars" else _RUN_COLUMNS | _MAIN_COLUMNS | _BASIS_COLUMNS
+    else:
+        row = FileRow if table == "files" else typing.get_args(typing.get_type_hints(Run)[ROWS_OF_TABLE[table]])[0]
+        hints = typing.get_type_hints(row)
+        public = [column.name for column in fields(row) if not column.metadata.get("internal")]
         columns = {
             name: _ARROW_TYPES.get(hints[name]) or _ARROW_TYPES[typing.get_args(hints[name])[0]] for name in public
         }
-    else:
-        columns = _SCALAR_COLUMNS if table == "scalars" else _RUN_COLUMNS | _MAIN_COLUMNS | _BASIS_COLUMNS
     return pa.schema({"run": _TEXT} | columns)
 
 
-def to_arrow(table: str, runs: Sequence[Run], *, superseded: bool = True, problems: Iterable[Problem] = ()) -> pa.Table:
-    """`problems` are those of no run; they join the problems table with `run` missing."""
+def to_arrow(table: str, runs: Sequence[Run], *, superseded: bool = True, ledger: Ledger | None = None) -> pa.Table:
     if table == "scalars":
         columns = _scalar_columns(runs, superseded)
     elif table == "runs":
@@ -89,12 +72,19 @@ def to_arrow(table: str, runs: Sequence[Run], *, superseded: bool = True, proble
         columns["group"] = [run.group or run.name for run in runs]
         columns |= {name: [getattr(run.main, name, None) for run in runs] for name in _MAIN_COLUMNS}
     else:
-        rows: list[tuple[str | None, Any]] = [(run.name, row) for run in runs for row in getattr(run, table)]
-        rows += [(None, problem) for problem in problems if table == "problems"]
+        rows = _named_rows(table, runs, ledger or Ledger())
         rows = [(name, row) for name, row in rows if superseded or not getattr(row, "superseded", False)]
         columns = {"run": [name for name, _ in rows]}
         columns |= {name: [getattr(row, name) for _, row in rows] for name in schema_of(table).names[1:]}
     return pa.table([_column(columns[field.name], field.type) for field in schema_of(table)], schema=schema_of(table))
+
+
+def _named_rows(table: str, runs: Sequence[Run], ledger: Ledger) -> list[tuple[str | None, Any]]:
+    """Each row with the name of its run. A file or a problem may belong to none."""
+    if table == "files":
+        return [(row.run, row) for row in ledger.files]
+    strays = [(None, problem) for problem in ledger.problems if table == "problems"]
+    return [*((run.name, row) for run in runs for row in getattr(run, ROWS_OF_TABLE[table])), *strays]
 
 
 def _column(values: Any, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:

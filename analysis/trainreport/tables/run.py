@@ -1,14 +1,14 @@
 """What a reader makes of one source (`Log`), and the tables of one training (`Run`)."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields
 
 from trainreport.tables.checkpoints import Checkpoint, EpochMap, Save
 from trainreport.tables.decisions import Decision
 from trainreport.tables.findings import Ending, Finding, Problem
 from trainreport.tables.graphs import Edge, Graph, Node, Norm
 from trainreport.tables.media import Histogram, Hparam, Image, Text
-from trainreport.tables.record import Record
+from trainreport.tables.record import Record, rows
 from trainreport.tables.scalars import Restart, Result, Series
 
 MEDIA = ("events", "table", "console", "other")
@@ -52,24 +52,24 @@ class SourceFile(Record):
 
 @dataclass(kw_only=True)
 class Rows(Record):
-    """The lists that a run gathers from its logs."""
+    """The lists that a run gathers from its logs. A new kind of row is one line here."""
 
-    series: list[Series] = field(default_factory=list)
-    histograms: list[Histogram] = field(default_factory=list)
-    images: list[Image] = field(default_factory=list)
-    texts: list[Text] = field(default_factory=list)
-    hparams: list[Hparam] = field(default_factory=list)
-    checkpoints: list[Checkpoint] = field(default_factory=list)
-    saves: list[Save] = field(default_factory=list)
-    facts: list[Fact] = field(default_factory=list)
-    graphs: list[Graph] = field(default_factory=list)
-    norms: list[Norm] = field(default_factory=list)
-    endings: list[Ending] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    files: list[SourceFile] = field(default_factory=list)  # Left empty by a reader, it is filled in.
-    notes: list[str] = field(default_factory=list)  # Sentences for the page on what was guessed or left out.
-    restarts: list[Restart] = field(default_factory=list)
-    decisions: list[Decision] = field(default_factory=list)
+    series: list[Series] = rows("scalars", heavy=True)
+    histograms: list[Histogram] = rows("histograms", heavy=True)
+    images: list[Image] = rows("images", heavy=True)
+    texts: list[Text] = rows("texts", heavy=True)
+    hparams: list[Hparam] = rows("hparams")
+    checkpoints: list[Checkpoint] = rows("checkpoints")
+    saves: list[Save] = rows(heavy=True)
+    facts: list[Fact] = rows()
+    graphs: list[Graph] = rows(heavy=True)
+    norms: list[Norm] = rows("norms", heavy=True)
+    endings: list[Ending] = rows()
+    problems: list[Problem] = rows("problems")
+    files: list[SourceFile] = rows()  # Left empty by a reader, it is filled in.
+    notes: list[str] = rows()  # Sentences for the page on what was guessed or left out.
+    restarts: list[Restart] = rows()
+    decisions: list[Decision] = rows()
 
 
 @dataclass(kw_only=True)
@@ -102,16 +102,16 @@ class Run(Rows):
     status_expires: float | None = None  # When the status changes by the clock alone, if no file does.
     ending: Ending | None = None  # The evidence that decided the status.
     steps_per_epoch: float | None = None
-    epoch_maps: list[EpochMap] = field(default_factory=list)  # Most trusted first.
+    epoch_maps: list[EpochMap] = rows()  # Most trusted first.
     started: float | None = None  # Unix seconds of the first and last logged point.
     ended: float | None = None
     ruin: Ruin | None = None
-    results: list[Result] = field(default_factory=list)  # Most important first.
+    results: list[Result] = rows()  # Most important first.
     main: Result | None = None
     main_basis: str = ""  # Why it is that one, or why there is none.
-    nodes: list[Node] = field(default_factory=list)
-    edges: list[Edge] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    nodes: list[Node] = rows("nodes", heavy=True)
+    edges: list[Edge] = rows("edges", heavy=True)
+    findings: list[Finding] = rows("findings")
 
     def fact(self, name: str) -> Fact | None:
         """The first fact of that name. Logs come before specs, which may be stale."""
@@ -132,3 +132,8 @@ class Run(Rows):
     @property
     def best_checkpoint(self) -> Checkpoint | None:
         return next((checkpoint for checkpoint in self.checkpoints if checkpoint.best), None)
+
+
+ROWS_OF_TABLE = {one.metadata["table"]: one.name for one in fields(Run) if one.metadata.get("table")}
+HEAVY_ROWS = [one.name for one in fields(Run) if one.metadata.get("heavy")]
+TABLES = ("runs", *ROWS_OF_TABLE, "files")

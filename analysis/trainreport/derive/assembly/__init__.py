@@ -20,7 +20,7 @@ from trainreport.tables.findings import Problem
 from trainreport.tables.names import natural_key
 from trainreport.tables.numbers import plural
 
-__all__ = ["Digest", "Member", "RunPlan", "assemble", "digest"]
+__all__ = ["Assembly", "Digest", "Member", "RunPlan", "assemble", "digest"]
 
 _EVALUATION = "it only evaluates or samples a model, and trains none"
 _MOST_COMPARED = 1_000_000  # Pairs of checkpoints and runs.
@@ -29,7 +29,7 @@ _MOST_COMPARED = 1_000_000  # Pairs of checkpoints and runs.
 class Assembly(NamedTuple):
     plans: list[RunPlan]  # In natural order of their names.
     problems: list[Problem]  # Of the logs that belong to no run.
-    left_out: dict[int, str]  # For each of those logs, by its index: why.
+    left_out: dict[int, str]  # By the index of a log that is in no run, or only in part: why.
 
 
 def assemble(digests: list[Digest]) -> Assembly:
@@ -45,10 +45,7 @@ def assemble(digests: list[Digest]) -> Assembly:
     return Assembly(
         sorted(plans, key=lambda plan: natural_key(plan.name)),
         [problem for log in unused.values() for problem in log.problems],
-        {
-            at: log.passed_over or reasons.get(at, "it holds no curves, and no run is near it")
-            for at, log in unused.items()
-        },
+        {at: log.passed_over or "it holds no curves, and no run is near it" for at, log in unused.items()} | reasons,
     )
 
 

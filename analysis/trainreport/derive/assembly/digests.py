@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from trainreport.tables.names import (
     words,
 )
 from trainreport.tables.record import Record
-from trainreport.tables.run import Log
+from trainreport.tables.run import Log, Rows
 from trainreport.tables.scalars import LIVE, Floats, Series
 
 _MOST_SAMPLES = 6
@@ -90,6 +90,7 @@ class Digest(Record):
     saved: list[Saved]
     passed_over: str
     looks_like_log: bool
+    files: list[str]  # The paths of those that gave rows.
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -130,8 +131,17 @@ def digest(source: Source, log: Log) -> Digest:
         saved=[Saved(one.path, one.step, modified.get(one.path, 0.0)) for one in log.checkpoints],
         passed_over=log.passed_over,
         looks_like_log=log.looks_like_log,
+        files=_files_with_rows(log),
         problems=log.problems,
     )
+
+
+def _files_with_rows(log: Log) -> list[str]:
+    """A file with no problem counts too: a writer's first record is no row, but nothing was lost."""
+    failed = {problem.source for problem in log.problems}
+    for rows in (getattr(log, kind.name) for kind in fields(Rows) if kind.name != "problems") if failed else ():
+        failed -= {source for row in rows for source in getattr(row, "sources", [getattr(row, "source", "")])}
+    return [file.path for file in log.files if file.path not in failed or log.norms]
 
 
 def _sample(series: Series) -> Sample:

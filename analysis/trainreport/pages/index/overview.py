@@ -8,6 +8,7 @@ from trainreport.compare.leaderboards import Board, Group
 from trainreport.figures.labels import clipped
 from trainreport.pages.answer import Tile, best_place, checkpoint_tile, tone_of
 from trainreport.tables.findings import SEVERITIES, Finding, Problem
+from trainreport.tables.ledger import Ledger
 from trainreport.tables.numbers import number, plural, plus_minus
 from trainreport.tables.run import Run
 
@@ -22,7 +23,7 @@ class Overview:
     checkpoint: Tile | None = None
 
 
-def overview_of(runs: Sequence[Run], boards: list[Board]) -> Overview:
+def overview_of(runs: Sequence[Run], boards: list[Board], ledger: Ledger) -> Overview:
     tones = Counter(map(tone_of, runs))
     tone = next((tone for tone in ("error", "warning", "good") if tones[tone]), "neutral")
     findings = [
@@ -33,14 +34,19 @@ def overview_of(runs: Sequence[Run], boards: list[Board]) -> Overview:
         if finding.severity == severity
     ]
     overview = Overview(tone, _headline(tones, len(runs)), findings)
+    if unread := ledger.unread_logs:
+        overview.tone = "error" if tone == "error" else "warning"
+        lack = f"{plural(len(unread), 'possible log')} gave nothing"
+        judged = f"{plural(tones['good'], 'run')} judged" if tone == "good" else overview.headline
+        overview.headline = f"{judged}, {'but' if tone == 'good' else 'and'} {lack}"
     if boards and boards[0].dominates(len(runs)):
         _add_leaders(overview, boards[0])
     return overview
 
 
-def all_problems(runs: Sequence[Run], problems: Sequence[Problem]) -> list[tuple[str | None, Problem]]:
+def all_problems(runs: Sequence[Run], ledger: Ledger) -> list[tuple[str | None, Problem]]:
     """Each problem with its run's name, starting with those of no run."""
-    return [(None, problem) for problem in problems] + [(run.name, one) for run in runs for one in run.problems]
+    return [(None, one) for one in ledger.problems] + [(run.name, one) for run in runs for one in run.problems]
 
 
 def mean_and_spread(group: Group) -> str:

@@ -15,20 +15,20 @@ from trainreport.pages.page import Page, assemble, fitted
 from trainreport.pages.run.inputs import problem_section
 from trainreport.pages.section import Context, Section
 from trainreport.pages.tags import shown
-from trainreport.tables.findings import Problem
+from trainreport.tables.ledger import READ, Ledger
 from trainreport.tables.run import Run
 
 _MOST_CHARTS = 11
 _MOST_MINOR_CHARTS = 3  # For a board that holds only a small part of the logdir.
 _MOST_FINDINGS = 300
+_MOST_FILES = 300
 _FINDINGS_ON_TOP = 4  # Each is the worst of its run.
 _SWEEP_NOTE = "One dot a run, in its colour from the leaderboard."
 
 
-def index_page(summaries: Sequence[Run], problems: Sequence[Problem], config: Config) -> Page:
-    """`problems` are those that belong to no run."""
+def index_page(summaries: Sequence[Run], ledger: Ledger, config: Config) -> Page:
     boards = _boards(summaries, config)
-    return fitted(config, "index.html", lambda context: _page(summaries, boards, problems, context))
+    return fitted(config, "index.html", lambda context: _page(summaries, boards, ledger, context))
 
 
 def index_charts(summaries: Sequence[Run], config: Config) -> list[Chart]:
@@ -46,8 +46,8 @@ def _with_main(run: Run) -> Run:
     return replace(run, results=[run.main, *run.results]) if run.main and run.main not in run.results[:1] else run
 
 
-def _page(runs: Sequence[Run], boards: list[Board], problems: Sequence[Problem], context: Context) -> Page:
-    overview = overview_of(runs, boards)
+def _page(runs: Sequence[Run], boards: list[Board], ledger: Ledger, context: Context) -> Page:
+    overview = overview_of(runs, boards, ledger)
     sections: list[Section | None] = []
     for board in boards:
         sections += _main_board(board, context) if board.dominates(len(runs)) else [_minor_board(board, context)]
@@ -57,8 +57,8 @@ def _page(runs: Sequence[Run], boards: list[Board], problems: Sequence[Problem],
         rows = context.first(overview.findings, _MOST_FINDINGS, "finding", "findings")
         html = context.render("sections/findings.html", rows=rows)
         sections.append(Section("findings", "Findings", html, len(overview.findings)))
-    found = [problem for _, problem in all_problems(runs, problems)]
-    sections.append(problem_section(found, context))
+    found = [problem for _, problem in all_problems(runs, ledger)]
+    sections += [problem_section(found, context), _passed_over(ledger, context)]
     return assemble(
         "index.html",
         context,
@@ -70,7 +70,17 @@ def _page(runs: Sequence[Run], boards: list[Board], problems: Sequence[Problem],
         statuses=Counter(run.status for run in runs).most_common(),
         mixed=len(boards) > 1 and not boards[0].dominates(len(runs)),
         problem_count=len(found),
+        ledger=ledger,
     )
+
+
+def _passed_over(ledger: Ledger, context: Context) -> Section | None:
+    """Those that may hold a training come first."""
+    rows = sorted((row for row in ledger.files if row.outcome != READ), key=lambda row: not row.may_hold_training)
+    if not rows:
+        return None
+    html = context.render("sections/ledger.html", rows=context.first(rows, _MOST_FILES, "unread file", "files"))
+    return Section("files", "Files not read", html, sum(row.count for row in rows), open=bool(ledger.unread_logs))
 
 
 def _main_board(board: Board, context: Context) -> Iterator[Section | None]:

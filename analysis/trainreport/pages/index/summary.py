@@ -11,7 +11,7 @@ from trainreport.pages.index.overview import all_problems
 from trainreport.pages.index.summary_markdown import summary_markdown
 from trainreport.pages.paths import page_path
 from trainreport.pages.run.checkpoints import full_path
-from trainreport.tables.findings import Problem
+from trainreport.tables.ledger import Ledger
 from trainreport.tables.run import Run
 
 __all__ = ["summary_json", "summary_markdown"]
@@ -31,13 +31,13 @@ _MAIN_KEYS = (
 )
 
 
-def summary_json(runs: Sequence[Run], problems: Sequence[Problem], config: Config) -> str:
-    """Strict JSON: NaN and Inf become null. `problems` are those of no run."""
+def summary_json(runs: Sequence[Run], ledger: Ledger, config: Config) -> str:
+    """Strict JSON: NaN and Inf become null."""
     summary = {
         "format": SUMMARY_FORMAT,
         "title": config.title,
         "runs": [_run_entry(run) for run in runs],
-        "problems": [{"run": name, **_columns(problem)} for name, problem in all_problems(runs, problems)],
+        "problems": [{"run": name, **_columns(problem)} for name, problem in all_problems(runs, ledger)],
     }
     return json.dumps(summary, indent=1, allow_nan=False) + "\n"
 

@@ -8,6 +8,7 @@ from trainreport.pages import markdown
 from trainreport.pages.answer import best_place, status_of, troubles
 from trainreport.pages.index.overview import Overview, all_problems, mean_and_spread, overview_of
 from trainreport.tables.findings import Problem
+from trainreport.tables.ledger import Ledger
 from trainreport.tables.numbers import number, plural
 from trainreport.tables.run import Run
 
@@ -15,14 +16,14 @@ _COMMENT_LIMIT = 65_536
 _ROW_LIMITS = (50, 20, 5, 1)  # For each list, tried in turn until the text fits.
 
 
-def summary_markdown(runs: Sequence[Run], problems: Sequence[Problem], config: Config) -> str:
-    """`problems` are those of no run."""
+def summary_markdown(runs: Sequence[Run], ledger: Ledger, config: Config) -> str:
     boards = make_boards(runs)
-    overview = overview_of(runs, boards)
-    listed = [problem for _, problem in all_problems(runs, problems)]
+    overview = overview_of(runs, boards, ledger)
+    listed = [problem for _, problem in all_problems(runs, ledger)]
     for most in _ROW_LIMITS:
         blocks = [
             *_opening(overview, config),
+            *_files(ledger, most),
             *_findings(overview, most),
             *(block for board in boards for block in _board(board, most)),
             *_problems(listed, most),
@@ -49,6 +50,14 @@ def _opening(overview: Overview, config: Config) -> Iterator[str]:
         facts.append(f"- {tile.label}: {markdown.code(tile.figure, 1000)}")
     if facts:
         yield "\n".join(facts)
+
+
+def _files(ledger: Ledger, most: int) -> Iterator[str]:
+    unread = ledger.unread_logs
+    yield f"{ledger.sentence()}." + " These may hold a training, and gave nothing:" * bool(unread)
+    if unread:
+        yield "\n".join(f"- {markdown.code(row.source)}" for row in unread[:most])
+        yield from _more(len(unread) - most, "file")
 
 
 def _findings(overview: Overview, most: int) -> Iterator[str]:

@@ -71,6 +71,7 @@ def file_section(run: Run, context: Context) -> Section | None:
         run=run,
         files=context.first(files, _MOST_FILES, "source file"),
         problems=context.first(run.problems, _MOST_PROBLEMS, "problem", "problems"),
+        decisions=context.first(run.decisions, _MOST_PROBLEMS, "decision"),
         notes=context.first(list(dict.fromkeys(run.notes)), _MOST_PROBLEMS, "note"),
     )
     return Section("sources", "Sources", html, len(run.files))

@@ -1,47 +1,71 @@
 """Decides which logs make which run, and which runs must be rendered again."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
-from trainreport.derive.assembly import Digest, assemble
+from trainreport.derive.assembly import Digest, RunPlan, assemble
+from trainreport.derive.ledger import complete
 from trainreport.discovery import nothing_to_read
 from trainreport.discovery.logdirs import logdirs_of
+from trainreport.errors import InputError
+from trainreport.pages.paths import page_path, slug
 from trainreport.pipeline.jobs.job import Job
 from trainreport.pipeline.plan import blank_file, share, weight_of
 from trainreport.pipeline.storage.cache import Recipe, store
 from trainreport.pipeline.storage.keys import key_of
+from trainreport.pipeline.storage.ownership import refuse_to_overwrite
 from trainreport.pipeline.storage.receipt import receipt_file
-from trainreport.tables.findings import Problem
+from trainreport.tables.ledger import PASSED_OVER, Ledger
 
 
 def run(job: Job) -> dict[str, Any]:
     plan, outdir = job.plan, job.outdir
-    blank = {key for batch in range(plan.parse_batches) for key in job.read(f"parsed/{batch}.json")}
+    blank = {key: why for batch in range(plan.parse_batches) for key, why in job.read(f"parsed/{batch}.json").items()}
     digests = {key: job.cache.digests(key, source) for key, source in job.sources.items() if key not in blank}
     unreadable = [key for key, own in digests.items() if _failed_to_open(own)]
     job.cache.forget_sources(unreadable)
-    recipes, problems = _recipes(job, digests)
-    if not recipes:
-        raise nothing_to_read(logdirs_of(plan.config), problems)
-    names = [recipe.plan.name for recipe in recipes]
-    if "review" in plan.targets:
-        from trainreport.pipeline.review import check_sides
-
-        check_sides(names, plan.config)
+    logs = [(job.sources[key], digest) for key, own in digests.items() for digest in own]
+    assembly = assemble([digest for _, digest in logs])
+    ledger = Ledger.from_json(job.read("ledger.json"))
+    ledger.files += [row for key, why in blank.items() for row in job.sources[key].rows(PASSED_OVER, why)]
+    ledger = complete(ledger, logs, assembly)
+    names = [one.name for one in assembly.plans]
+    try:
+        _check(names, ledger, job)
+    except InputError:
+        job.cache.discard_if_unused()
+        raise
 
     receipt_file(outdir).unlink(missing_ok=True)  # From here on, what is published starts to change.
-    outdir.publish(blank_file(outdir), "\n".join([*job.read("blank.json"), *blank]))
+    outdir.publish(blank_file(outdir), json.dumps(job.read("blank.json") | blank))
+    recipes = _recipes(job, digests, assembly.plans)
     stale = [recipe for recipe in recipes if plan.force or not _is_current(job, recipe)]
     batches = share(stale, plan.render_batches, lambda recipe: sum(weight_of(job.sources[k]) for k in recipe.sources))
     for number, batch in enumerate(batches):
         store(outdir, outdir.work / f"runs-{number}", batch)
     return {
         "names": names,
-        "problems": problems,
+        "ledger": ledger,
         "stale": len(stale),
         "batches": len(batches),
         "retry": bool(unreadable),
     }
+
+
+def _check(names: list[str], ledger: Ledger, job: Job) -> None:
+    """Raises InputError for what can be known only once the runs are, and before anything is published."""
+    config = job.plan.config
+    if not names:
+        raise nothing_to_read(logdirs_of(config), ledger)
+    if "review" in job.plan.targets:
+        from trainreport.pipeline.review import check_sides
+
+        check_sides(names, config)
+    if job.plan.pages:
+        folders = ["index", *(f"runs/{slug(name)}" for name in names)] if config.export_figures else []
+        figures = [f"figures/{folder}/*.{config.export_figures}" for folder in folders]
+        refuse_to_overwrite(job.outdir, [*map(page_path, names), *figures], config)
 
 
 def _failed_to_open(digests: list[Digest]) -> bool:
@@ -49,9 +73,8 @@ def _failed_to_open(digests: list[Digest]) -> bool:
     return any(problem.is_unopened for digest in digests for problem in digest.problems)
 
 
-def _recipes(job: Job, digests: dict[str, list[Digest]]) -> tuple[list[Recipe], list[Problem]]:
+def _recipes(job: Job, digests: dict[str, list[Digest]], plans: list[RunPlan]) -> list[Recipe]:
     origins = [(key, position) for key, own in digests.items() for position in range(len(own))]
-    plans, problems, _ = assemble([digests[key][position] for key, position in origins])
     recipes = []
     for plan in plans:
         own = [origins[member.index] for member in plan.members]
@@ -59,7 +82,7 @@ def _recipes(job: Job, digests: dict[str, list[Digest]]) -> tuple[list[Recipe], 
         plan.members = [replace(member, index=index) for index, member in enumerate(plan.members)]
         key = key_of(job.plan.run_key, plan, own, [digests[key][position].problems for key, position in own])
         recipes.append(Recipe(key, plan, [key for key, _ in own], [position for _, position in own]))
-    return recipes, [*job.plan.problems, *problems]
+    return recipes
 
 
 def _is_current(job: Job, recipe: Recipe) -> bool:

@@ -10,7 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from trainreport.pipeline.jobs.job import Job
-from trainreport.tables.arrow import TABLES
+from trainreport.tables.run import TABLES
 
 # A spreadsheet runs a cell that starts like this as a formula. A leading quote makes it text; a number needs none.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"

@@ -18,7 +18,7 @@ from trainreport.pipeline.storage.publishing import (
     remove_other_parts,
 )
 from trainreport.pipeline.storage.receipt import Receipt, receipt_file
-from trainreport.tables.arrow import TABLES
+from trainreport.tables.run import TABLES
 
 _SECONDS_BETWEEN_LIVE_RETRIES = 300
 
@@ -38,13 +38,13 @@ def _publish_tables(outdir: Outdir, built: Built) -> Sizes:
         if table in BIG_TABLES:  # A part with no rows keeps the folder readable when no run has any.
             files |= publish_table(outdir, table, "columns", [])
         else:
-            files |= publish_table(outdir, table, "all", built.summaries, built.problems)
+            files |= publish_table(outdir, table, "all", built.summaries, built.ledger)
     remove_other_parts(outdir, files)
     return files
 
 
 def _publish_pages(job: Job, built: Built) -> Sizes:
-    outdir, contents = job.outdir, (built.summaries, built.problems, built.config)
+    outdir, contents = job.outdir, (built.summaries, built.ledger, built.config)
     files = {path: size for rendered in built.rendered.values() for path, size in rendered.pages.items()}
     index = index_page(*contents)
     for path in _pages_in_last_summary(outdir) - files.keys():
@@ -67,7 +67,7 @@ def _pages_in_last_summary(outdir: Outdir) -> set[str]:
 
 def _receipt(job: Job, built: Built, files: Sizes) -> Receipt:
     runs = built.summaries
-    problems = [*built.problems, *(problem for run in runs for problem in run.problems)]
+    problems = [*built.ledger.problems, *(problem for run in runs for problem in run.problems)]
     expiries = [run.status_expires for run in runs if run.status_expires is not None]
     if job.read("runs.json")["retry"]:
         expiries.append(job.plan.now + (_SECONDS_BETWEEN_LIVE_RETRIES if job.plan.live else 0))
@@ -79,4 +79,6 @@ def _receipt(job: Job, built: Built, files: Sizes) -> Receipt:
         runs=[run.name for run in runs],
         findings=[[run.name, finding.severity, finding.kind] for run in runs for finding in run.findings],
         problems=[f"{problem.source}: {problem.message}" for problem in problems],
+        file_counts=built.ledger.sentence(),
+        unread_logs=[row.source for row in built.ledger.unread_logs],
     )

@@ -10,7 +10,8 @@ from typing import Any
 from trainreport.config import Config
 from trainreport.derive.assembly import Digest, RunPlan, digest
 from trainreport.derive.build import build_run
-from trainreport.discovery.files import File, Source, is_remote
+from trainreport.discovery.files import File, Source
+from trainreport.discovery.remote import is_remote
 from trainreport.pipeline.storage.keys import key_of
 from trainreport.pipeline.storage.outdir import Outdir, Sizes
 from trainreport.readers import read_source
@@ -49,11 +50,9 @@ class Cache:
         return read_source(self._local(source), self._config)
 
     def keep(self, key: str, source: Source, logs: list[Log]) -> list[Digest]:
-        """A source that gave no logs leaves no file."""
         digests = [digest(source, log) for log in logs]
-        if logs:
-            self._store("logs", key, logs)
-            self._store("digests", key, digests)  # Last, as it marks the source as parsed.
+        self._store("logs", key, logs)
+        self._store("digests", key, digests)  # Last, as it marks the source as parsed.
         return digests
 
     def digests(self, key: str, source: Source) -> list[Digest]:
@@ -86,6 +85,12 @@ class Cache:
             for file in (self._outdir.state / shelf).glob("*"):
                 if file.name not in keys:
                     file.unlink()
+
+    def discard_if_unused(self) -> None:
+        """A first build that is refused leaves nothing in the user's folder."""
+        if not (self._outdir.state / "runs").exists():
+            for shelf in ("logs", "digests", "copies"):
+                shutil.rmtree(self._outdir.state / shelf, ignore_errors=True)
 
     def _logs(self, key: str, source: Source) -> list[Log]:
         self._local(source)  # Images are read from the copy when their page is drawn.

@@ -53,9 +53,11 @@ class Outdir:
         A claim is one small file, so that jobs on several hosts never write to the same list, and its name is the
         hash of its content, so that a damaged claim can name nothing.
         """
-        claim = self.state / "claims" / key_of(path)
-        if _read(claim) != path:
-            self.publish(claim, path)
+        if not self.is_claimed(path):
+            self.publish(self.state / "claims" / key_of(path), path)
+
+    def is_claimed(self, path: str) -> bool:
+        return _read(self.state / "claims" / key_of(path)) == path
 
     def spare(self, path: str) -> None:
         """Keep a file for good, even if it is claimed: a review may share a side file with a run's page."""

@@ -1,19 +1,17 @@
 """Puts pages and tables in their places under the outdir."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from trainreport.pages.page import Page
 from trainreport.pipeline.storage.keys import key_of
 from trainreport.pipeline.storage.outdir import LIVE_STAMP, Outdir, Sizes
-from trainreport.tables.findings import Problem
+from trainreport.tables.ledger import Ledger
 from trainreport.tables.parquet import write_table
-from trainreport.tables.run import Run
+from trainreport.tables.run import HEAVY_ROWS, ROWS_OF_TABLE, Run
 
 # The tables that have a Parquet part for each run, and the field of `Run` that holds their rows.
-BIG_TABLES = {"scalars": "series"} | {
-    name: name for name in ("histograms", "images", "texts", "nodes", "edges", "norms")
-}
+BIG_TABLES = {table: rows for table, rows in ROWS_OF_TABLE.items() if rows in HEAVY_ROWS}
 _PART = re.compile(r"run-[\w-]*-[0-9a-f]{24}\.parquet")
 
 
@@ -38,10 +36,10 @@ def publish_claimed(outdir: Outdir, files: Mapping[str, str | bytes]) -> Sizes:
     return sizes
 
 
-def publish_table(outdir: Outdir, table: str, part: str, runs: Sequence[Run], strays: Iterable[Problem] = ()) -> Sizes:
+def publish_table(outdir: Outdir, table: str, part: str, runs: Sequence[Run], ledger: Ledger | None = None) -> Sizes:
     path = f"tables/{table}/{part}.parquet"
     with outdir.replacing(path) as scratch, scratch.open("wb") as out:
-        write_table(table, runs, out, strays)
+        write_table(table, runs, out, ledger)
     return {path: (outdir.root / path).stat().st_size}
 
 

@@ -20,6 +20,8 @@ class Receipt:
     runs: list[str]
     findings: list[list[str]]  # Run, severity and kind.
     problems: list[str]
+    file_counts: str  # In words.
+    unread_logs: list[str]
 
     def text(self) -> str:
         return json.dumps({"format": CACHE_FORMAT, "checksum": key_of(vars(self)), "receipt": vars(self)})

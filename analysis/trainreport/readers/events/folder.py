@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from trainreport.discovery.files import File, is_remote
+from trainreport.discovery.files import File
+from trainreport.discovery.remote import is_remote
 from trainreport.limits import MAX_RECORD_BYTES
 from trainreport.readers.events.events import EventDecoder, Place
 from trainreport.readers.events.points import Points

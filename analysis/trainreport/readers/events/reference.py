@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from trainreport.discovery.files import File, is_remote
+from trainreport.discovery.files import File
+from trainreport.discovery.remote import is_remote
 from trainreport.errors import InputError
 from trainreport.readers.events.tensors import numbers
 from trainreport.tables.findings import Problem

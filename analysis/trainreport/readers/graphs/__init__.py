@@ -3,7 +3,8 @@
 import re
 
 from trainreport.config import Config
-from trainreport.discovery.files import File, Source, is_remote
+from trainreport.discovery.files import File, Source
+from trainreport.discovery.remote import is_remote
 from trainreport.frameworks.singa.graphs import parse_dump
 from trainreport.readers.documents import Unreadable, read_text
 from trainreport.tables.findings import Problem

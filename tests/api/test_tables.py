@@ -44,9 +44,10 @@ def test_the_docs_list_every_column():
 
 def test_parquet_holds_what_read_gives_and_its_format(examples):
     logdir = [examples / "digits/resumed", examples / "singa"]
-    runs, tables = read_runs(load_config(None, {"logdir": logdir}))[0], trainreport.read(logdir, superseded=True)
+    runs, ledger = read_runs(load_config(None, {"logdir": logdir}))
+    tables = trainreport.read(logdir, superseded=True)
     for table in TABLES:
-        write_table(table, runs, out := io.BytesIO())
+        write_table(table, runs, out := io.BytesIO(), ledger)
         pd.testing.assert_frame_equal(pd.read_parquet(out), getattr(tables, table))
         assert pq.read_schema(out).metadata[b"trainreport.format"] == b"1"
     assert tables.scalars.superseded.any()

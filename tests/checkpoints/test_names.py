@@ -108,7 +108,7 @@ def test_the_files_of_a_name_that_carries_a_step_are_one_row(tmp_path, framework
         ["model_3.pth"],
         ["epoch_20_batch_100.keras"],
         ["last.ckpt"],
-        ["best_model.zip"],
+        ["best_accuracy.pt"],
         ["mlp0", "mlp0.ckp"],
     ],
 )

@@ -5,15 +5,16 @@ from support.trainings import falling, found, jitter, judged, series
 from trainreport import InputError
 from trainreport.config import load_config
 from trainreport.config.checks import THRESHOLDS
-from trainreport.derive.checks import CHECKS
+from trainreport.derive.checks import checks
+from trainreport.derive.checks.subject import REGISTERED
 
 SPIKY = series("loss", np.where(np.arange(1000) == 500, 3, falling()))
 
 
 def test_every_kind_has_a_check_a_setting_and_a_row_in_the_docs(examples):
     docs = (examples.parent / "docs" / "checks.md").read_text(encoding="utf-8")
-    assert list(CHECKS) == list(THRESHOLDS)
-    assert [kind for kind in CHECKS if f"| `{kind}` |" not in docs] == []
+    assert checks().keys() == REGISTERED.keys() == THRESHOLDS.keys()
+    assert [kind for kind in THRESHOLDS if f"| `{kind}` |" not in docs] == []
 
 
 @pytest.mark.parametrize("checks", [False, {"spike": False}, {"spike": "False"}, {"spike": 500}, {"spike": "5e2"}])

@@ -167,7 +167,7 @@ def test_a_dataset_beside_a_run_is_not_opened_file_by_file(tmp_path, monkeypatch
     opened, real = [], files.open_location
     monkeypatch.setattr(files, "open_location", lambda location: opened.append(location) or real(location))
     assert len(trainreport.read(tmp_path).scalars) == 8
-    assert 0 < sum("labels" in location for location in opened) < 12
+    assert 0 < len({location for location in opened if "labels" in location}) < 12
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_tables(text):
     with tempfile.NamedTemporaryFile() as file:
         file.write(text.encode())
         file.flush()
-        for log in tabular.read(File("log.json", file.name, len(text), 0)) or []:
+        for log in tabular.read(File("log.json", file.name, len(text), 0), text[:8192], False) or []:
             assert_sound(log.series)
 
 

@@ -14,6 +14,7 @@ THRESHOLDS: dict[str, float | None] = {
     "spike": 8,
     "no_progress": 0.03,
     "overfitting": 0.1,
+    "collapse": 0.5,
     "vanishing_gradient": 1e-4,
     "exploding_gradient": 100,
     "frozen_weights": None,

@@ -9,7 +9,7 @@ from trainreport.derive.checks import run_checks
 from trainreport.derive.epochs import fill_epochs
 from trainreport.derive.graphs import derive_graph
 from trainreport.derive.merging import merge
-from trainreport.derive.repeats import Stream, borrow_epochs, mark_repeats
+from trainreport.derive.repeats import Stream, borrow_epochs, mark_closing_reruns, mark_repeats
 from trainreport.derive.restarts import drop_repeated_restarts, mark_restarts
 from trainreport.derive.results import find_results
 from trainreport.derive.ruin import find_ruin
@@ -30,13 +30,14 @@ def build_run(plan: RunPlan, logs: list[Log], config: Config, now: float) -> Run
     drop_repeated_restarts(run)
     _set_times(run, streams)
     run.task = task_of(run)
+    mark_closing_reruns(run)
     find_ruin(run)
     find_results(run, config)
     decide_status(run, config, now)
     checkpoints = place_checkpoints(run, config)
     if checkpoints:
         find_results(run, config)  # Those that were kept may show the trainer's own choice.
-    choose_checkpoint(checkpoints, run)
+    choose_checkpoint(checkpoints, run, config)
     derive_graph(run, config)
     run_checks(run, config, now)
     return run

@@ -9,11 +9,11 @@ import numpy as np
 from trainreport.config import Config
 from trainreport.derive.checkpoints.metrics import value_at
 from trainreport.derive.ranking import Measures, is_sideline
+from trainreport.derive.tasks import names_a_player
 from trainreport.frameworks import framework_of, frameworks
 from trainreport.tables.checkpoints import short_name
-from trainreport.tables.decisions import Answer, first_answer
+from trainreport.tables.decisions import Answer, first_answer, rule_name
 from trainreport.tables.names import is_quality, is_reward, metric_key, role_of, split_and_metric, words
-from trainreport.tables.numbers import plural
 from trainreport.tables.scalars import Result, Series
 
 Main = Answer[tuple[Series, str | None] | None]  # The series, and which way it is better.
@@ -81,12 +81,13 @@ def _best_checkpoints_survive(measures: Measures, _: Config) -> Main | None:
         if direction and len(series) >= 3 * len(kept) and not is_sideline(series):
             values = [value_at(series, row, run) for row in kept]
             order = np.argsort(series.value if direction == "lower" else -series.value, kind="stable")[: len(kept)]
-            are_latest = order.min() == len(series) - len(kept)
+            last = [value for value in values if value == series.value[-1]]  # An earlier point may tie with it.
+            are_latest = order.min() == len(series) - len(kept) or len(last) == len(kept)
             if None not in values and sorted(filter(None, values)) == sorted(series.value[order].tolist()):
                 fitting[metric_key(series.metric)] = (series, are_latest and not has_last)
     by_loss = [pair for key, pair in fitting.items() if key == "loss"]
     if (found := list(fitting.values()) if len(fitting) == 1 else by_loss) and not found[0][1]:
-        return _main(found[0][0], measures, f"by this metric, the best {plural(len(kept), 'checkpoint')} were kept")
+        return _main(found[0][0], measures, "the checkpoints that it kept are the best by this metric")
     return None
 
 
@@ -135,7 +136,8 @@ def _no_best(measures: Measures, _: Config) -> Main:
     if not measures.usable:
         return Answer(None, "it logs no loss or score")
     reason = measures.no_best_loss or "no name says whether lower or higher is better; set main_metric and direction"
-    return _main(measures.usable[0], measures, reason)
+    players = [one for one in measures.usable if names_a_player(one)]  # For a GAN, rather than "data", its load time.
+    return _main((players or measures.usable)[0], measures, reason)
 
 
 _BY_THE_TRAINER = (
@@ -164,6 +166,10 @@ def choose_main(measures: Measures, config: Config) -> Main:
     return answer._replace(
         value=(series, direction if config.main_metric else config.direction or direction), reason=reason
     )
+
+
+def is_trainers_choice(answer: Main) -> bool:
+    return answer.rule in map(rule_name, _BY_THE_TRAINER)
 
 
 def _main(series: Series, measures: Measures, reason: str) -> Main:

@@ -84,7 +84,10 @@ class Measures:
 
 def _judges_a_contest(series: Series) -> bool:
     """What still ranks the models of a GAN or an agent: a score, or anything measured on held-out data."""
-    is_score = role_of(series.metric) == "score" or bool(re.search(r"\b[fk]id\b", metric_key(series.metric)))
+    is_own_accuracy = metric_key(series.metric) == "acc"  # The discriminator's, in "D loss: 0.4, acc: 62%".
+    is_score = (role_of(series.metric) == "score" and not is_own_accuracy) or bool(
+        re.search(r"\b[fk]id\b", metric_key(series.metric))
+    )
     return is_score or (series.held_out and not series.split_guessed)
 
 

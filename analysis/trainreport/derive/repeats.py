@@ -9,8 +9,10 @@ import numpy as np
 
 from trainreport.derive.restarts import WRITER
 from trainreport.derive.rounding import matching, rounding_of
-from trainreport.tables.names import metric_key
+from trainreport.tables.names import is_quality, metric_key
+from trainreport.tables.run import Run
 from trainreport.tables.scalars import LIVE, PLACEHOLDER, REPEATED, Floats, Series
+from trainreport.tables.vocabulary import HELD_OUT
 
 _AGREEMENT = 0.8  # The share of compared points that must match for two series to be one.
 _MOST_OF_A_LENGTH = 50  # Series of one length to compare by value alone.
@@ -122,3 +124,14 @@ def _agree(exact: Floats, rough: Floats) -> bool:
 
 def _may_match(exact: float, rough: float) -> bool:
     return math.isnan(exact) or any(math.isclose(exact * scale, rough, rel_tol=6e-3, abs_tol=6e-3) for scale in _SCALES)
+
+
+def mark_closing_reruns(run: Run) -> None:
+    """Scripts load the best checkpoint after training and evaluate it again, which is logged at the last step."""
+    for series in (one for one in run.series if one.split in HELD_OUT and is_quality(one.metric) and len(one) > 2):
+        rows = np.flatnonzero(series.state == LIVE)
+        if len(rows) > 2 and series.step[rows[-1]] == series.step[rows[-2]] != series.step[rows[-3]]:
+            last, earlier = series.value[rows[-1]], series.value[rows[:-1]]
+            # Ultralytics scores the weights in half precision then, so the value may differ a little.
+            if np.isclose(earlier, last, rtol=2e-3, atol=0).any():
+                series.state[rows[-1]] = REPEATED

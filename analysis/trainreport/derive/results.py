@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from trainreport.config import Config
-from trainreport.derive.main_metric import choose_main
+from trainreport.derive.main_metric import choose_main, is_trainers_choice
 from trainreport.derive.ranking import Measures
 from trainreport.tables.names import metric_key
 from trainreport.tables.run import Run
@@ -19,6 +19,7 @@ def find_results(run: Run, config: Config) -> None:
     answer = choose_main(measures, config)
     main, direction = answer.value or (None, None)
     run.main, run.main_basis = None if main is None else _result(main, direction), answer.reason
+    run.main_is_trainers = is_trainers_choice(answer)
     run.results = [run.main] if run.main else []
     run.results += [_result(series, measures.direction(series)) for series in measures.ranked if series is not main]
     run.decisions = [*(one for one in run.decisions if one.question != "main metric"), answer.decision("main metric")]

@@ -14,5 +14,5 @@ def summarise(run: Run) -> Run:
     results = run.results[:_MOST_RESULTS]
     lives = [run.series_of(result) for result in results[:_MOST_SERIES]]
     series = [live.take(kept_rows(live.value, _MOST_POINTS)) for live in lives]
-    heavy: dict = {name: [] for name in HEAVY_ROWS}
-    return replace(run, results=results, **heavy | {"series": series})
+    heavy: dict = {name: [] for name in HEAVY_ROWS} | {"series": series}
+    return replace(run, results=results, **heavy)

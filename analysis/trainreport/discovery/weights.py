@@ -21,19 +21,23 @@ POINTERS = frozenset(("checkpoint", "last_checkpoint", "latest", "latest_checkpo
 WEIGHT_EXTENSIONS = (
     ".weights.h5", ".keras", ".hdf5", ".tlt", ".ckpt", ".pth.tar", ".pt.tar", ".pth", ".pt", ".safetensors",
     ".caffemodel", ".caffemodel.h5", ".solverstate.h5", ".h5", ".weights", ".pdparams", ".nemo", ".msgpack",
-    ".dnn", ".cmf", ".ubj", ".onnx", ".nn", ".ckzip", ".solverstate", ".pdopt",
+    ".dnn", ".cmf", ".ubj", ".torch", ".t7", ".onnx", ".nn", ".ckzip", ".solverstate", ".pdopt",
 )  # fmt: skip
-_SHARED_EXTENSIONS = (".bin", ".zip", ".pkl", ".json", ".npz", ".tar")  # These count only under a telling name.
-_OTHER_ENDINGS = (*WEIGHT_EXTENSIONS, ".index", ".meta", ".ckp", ".1")
+_SHARED_EXTENSIONS = (".bin", ".zip", ".pkl", ".json", ".npz", ".tar", ".model")  # These need a telling name.
+_OTHER_ENDINGS = (*WEIGHT_EXTENSIONS, ".index", ".meta", ".ckp", ".1", ".weights.json")
 _ANY_EXTENSION = "|".join(map(re.escape, WEIGHT_EXTENSIONS + _SHARED_EXTENSIONS))
 _EXTENSION = re.compile(rf"(?:{_ANY_EXTENSION})$")
 _TELLING_NAME = re.compile(
     r"(?:pytorch_|adapter_|best_|final_)model(?:-\d+-of-\d+)?\.(?:bin|zip|pkl)|.*_\d+_steps\.(?:zip|pkl)"
     r"|(?:model|state)_\d{8}(?:_\d+)?\.bin|DONE_\d{8}|model_\d+\.json|step\d+-worker\d+(?:\.bin)?|checkpoint_\d+"
     r"|(?:checkpoint|ckpt|snapshot|model|epoch)[\w.=-]*?(?:\d|best|last|final)\.(?:pkl|tar|npz|bin)"
+    r"|(?:best|last|latest|final)(?:[_-]?(?:model|checkpoint|weights|agent|policy|params)[\w-]*)?\.(?:pkl|tar|npz|zip)"
+    r"|model_(?:best|latest|final_checkpoint|ep_\d+)\.model|.*\.weights\.json"
+    r"|(?i:(?:.*[_.-])?(?:ppo|a2c|dqn|sac|td3|ddpg|trpo|tqc|model|agent)(?:[_.-].*)?|[a-z]\w*-v\d+)\.zip"
 )
 _NOT_A_CHECKPOINT = re.compile(
     r"(?:optimizer|scheduler|scaler|rng_state(?:_\d+)?|instances_predictions|training|train|test|valid|val)\.pth?"
+    r"|.*(?:normali[sz]er|tokenizer|vocab|replay_buffer|_stats|history)\.pth?"
     r"|.*(?:data|dataset|features|embeddings|predictions|labels|cache)\.(?:pth?|h5|hdf5)|\._.*|tmp\.pth\.tar"
     r"|(?:optim(?:izer)?|scheduler)[-_](?:(?:state|epoch|step|iter)[-_=]?)?\d+\.pth?"
 )
@@ -43,19 +47,25 @@ _PRETRAINED = re.compile(
     r"|googlenet|alexnet|squeezenet|.*-(?=\d*[a-f])[0-9a-f]{8}|.*_(?:notop|tf_kernels))\.[a-z5]+|(?:.*[-_.])?pretrained.*"
 )
 _CHECKPOINT_WORD = re.compile(r"(?i)model|ckpt|checkpoint|weight|snapshot|epoch|step|iter|best|last|final|net|save")
+_DATA_FOLDER = re.compile(r"(?i)(?:^|/)(?:data(?:sets?)?|embeddings|features|cache|pretrained)(?:/|$)")
 _MAX_PLAIN_NAMES = 50  # More tensor files than this, with no word that suggests a checkpoint, are a dataset.
 
 _CHECKPOINT_FOLDER = re.compile(
-    r"checkpoint[-_]\d+|iter_\d{7}|global_step_?\d+|step-\d+|.*\.(?:tlt|ckpt)|.*\.orbax-checkpoint-tmp.*"
+    r"(?:tmp-)?checkpoint[-_]\d+|iter_\d{7}|global_step_?\d+|step-\d+|.*\.(?:tlt|ckpt|pth?)|.*\.orbax-checkpoint-tmp.*"
 )
 _LIKELY_FOLDER = re.compile(
     r"(?i)(?:.*[-_.])?(?:epoch|step|iter|ckpt|checkpoint)[-_=]?\d+(?:[-_].*)?"
     r"|(?:checkpoint[-_]|model[-_])?(?:best|last|final)(?:[-_](?:model|checkpoint))?"
 )
-_FOLDER_MARKS = frozenset(("_CHECKPOINT_METADATA", "saved_model.pb", ".metadata"))  # Orbax, TensorFlow, PyTorch.
+# Of Orbax, TensorFlow, PyTorch and Ray.
+_FOLDER_MARKS = frozenset(
+    ("_CHECKPOINT_METADATA", "saved_model.pb", ".metadata", "__0_0.distcp", ".is_checkpoint", "rllib_checkpoint.json")
+)
 _MAX_FILES = 50_000  # Even a checkpoint with a shard for each of many GPUs has fewer.
 _ORBAX_ITEMS = frozenset(("default", "state", "params", "items"))
-_OLD_MMENGINE_BEST = re.compile(r"best_[^/]+/[^/]+_(?:epoch|iter)_\d+\.pth")
+_SPLIT_NAME = re.compile(
+    r"(?:^|/)(best_[^/]+/[^/]+_(?:epoch|iter)_\d+\.pth|[^/]*(?:epoch|step)=\d+[^/]*[A-Za-z]/[^/=]+=[^/]+\.ckpt)$"
+)
 
 
 def is_checkpoint_folder(listing: Listing, config: Config) -> bool:
@@ -72,7 +82,7 @@ def is_checkpoint_folder(listing: Listing, config: Config) -> bool:
         return True
     if name.isdecimal() and not _ORBAX_ITEMS.isdisjoint(listing.folders):
         return True
-    if names and all(is_old_mmengine_best(f"{name}/{file}") for file in names):
+    if names and all("/" in checkpoint_name(f"{name}/{file}") for file in names):
         return True
     likely = _LIKELY_FOLDER.fullmatch(name) or (name.isdecimal() and is_weights_folder(parent))
     if not likely or any(file.endswith(".csv") for file in names) or set(listing.folders) - {"variables", "assets"}:
@@ -80,9 +90,14 @@ def is_checkpoint_folder(listing: Listing, config: Config) -> bool:
     return len({stem_of(file) for file in names if "model" in file and looks_like_weights(file)}) == 1
 
 
-def is_old_mmengine_best(path: str) -> bool:
-    """Older MMEngine let the "/" of a metric's name make a folder: best_coco/bbox_mAP_epoch_40.pth."""
-    return bool(_OLD_MMENGINE_BEST.fullmatch(path))
+def checkpoint_name(path: str) -> str:
+    """The last part of a path, or the last two where the "/" in a metric's name has made a folder.
+
+    >>> [checkpoint_name(f"run/{name}") for name in ("best_coco/bbox_mAP_epoch_4.pth", "epoch=2-val/loss=0.5.ckpt")]
+    ['best_coco/bbox_mAP_epoch_4.pth', 'epoch=2-val/loss=0.5.ckpt']
+    """
+    split = _SPLIT_NAME.search(path[-600:])
+    return split[1] if split else posixpath.basename(path)
 
 
 def is_weights_folder(path: str) -> bool:
@@ -100,7 +115,7 @@ def checkpoint_files(listing: Listing, config: Config) -> list[File]:
         | _cntk_files(names, listing.path)
     )
     plain = {name for name in chosen if not _CHECKPOINT_WORD.search(name)}
-    if len(plain) > _MAX_PLAIN_NAMES and not is_weights_folder(listing.path):
+    if (len(plain) > _MAX_PLAIN_NAMES or _DATA_FOLDER.search(listing.path)) and not is_weights_folder(listing.path):
         chosen -= {name for name in plain if name.endswith((".pt", ".pth", ".h5", ".hdf5", ".safetensors"))}
     chosen -= _pretrained(chosen)
     if config.checkpoint_pattern:

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from trainreport.frameworks.base.framework import Framework
-from trainreport.frameworks.base.schemes import CONFIRMED, Scheme
+from trainreport.frameworks.base.schemes import CONFIRMED, FinishedMark, Scheme
 
 
 class Flax(Framework):
@@ -13,5 +13,6 @@ class Flax(Framework):
 
 
 class Orbax(Flax):
-    name, generality = "orbax", 1
+    name, title, generality = "orbax", "Orbax", 1
+    finished_marks = (FinishedMark("commit_success.txt"),)
     checkpoint_signs = ((r"[^/]+/(?:.*/)?(?:_CHECKPOINT_METADATA|_METADATA|checkpoint)", r"(?:[^/.]*_)?\d+/.*"),)

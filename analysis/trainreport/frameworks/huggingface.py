@@ -7,14 +7,15 @@ from contextlib import suppress
 from math import isfinite, nan
 
 from trainreport.frameworks.base.framework import Framework
-from trainreport.frameworks.base.schemes import CONFIRMED, Scheme
+from trainreport.frameworks.base.habits import at_the_end, like
+from trainreport.frameworks.base.schemes import CONFIRMED, FinishedMark, Scheme
 from trainreport.parsing.dialect import NUMBER, Dialect, on
 from trainreport.parsing.table import Table
-from trainreport.tables.checkpoints import Save
+from trainreport.tables.checkpoints import Checkpoint, Position, Save
 from trainreport.tables.findings import Ending
 from trainreport.tables.media import flat_hparams
 from trainreport.tables.names import is_quality, split_in
-from trainreport.tables.run import Fact, Log
+from trainreport.tables.run import Fact, Log, Run
 from trainreport.tables.scalars import Series
 
 _ENTRY = re.compile(rf"'([^']{{1,100}})': (?:np\.float\d\d\(|tensor\(|')?({NUMBER})")
@@ -97,6 +98,15 @@ class Console(Dialect):
                     self.point(tag, x, value, split=split, step_unit=unit, epoch=epoch, repeated=repeated)
 
 
+def _saved_after_training(run: Run, placed: list[Checkpoint]) -> Position | None:
+    """The last weights, unless the Trainer went back to its best before the script saved them."""
+    best = next((save.name.rstrip("/").rpartition("/")[2] for save in run.saves if save.best), None)
+    reloads = run.setting("load_best_model_at_end") or (None if best else "False")
+    if reloads == "True":
+        return next((like(row, "reloaded from") for row in placed if row.path.rpartition("/")[2] == best), None)
+    return at_the_end(run, placed) if reloads == "False" else None
+
+
 _STATE_FACTS = {"max_steps": "total_steps", "num_train_epochs": "total_epochs", "train_batch_size": "batch_size"}
 
 
@@ -111,6 +121,9 @@ class HuggingFace(Framework):
     selection_settings = ("metric_for_best_model",)
     checkpoint_names = (Scheme(CONFIRMED, r"^checkpoint-(?P<step>#)$", writer="Hugging Face"),)
     checkpoint_signs = ((r"checkpoint-\d+/(?:trainer_state\.json|training_args\.bin)",),)
+    unfinished_marks = (r"checkpoint-is-incomplete\.txt", r"tmp-checkpoint-\d+/.*")
+    finished_marks = (FinishedMark("trainer_state.json"),)
+    habits = {r"(?:adapter_|pytorch_)?model(?:-\d+-of-\d+)?\.(?:safetensors|bin)": _saved_after_training}
 
     def correct_facts(self, facts: dict[str, float], settings: Mapping[str, str]) -> None:
         if "total_steps" in facts:

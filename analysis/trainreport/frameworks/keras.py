@@ -50,10 +50,12 @@ class Keras(Framework):
         "stopping": r"Epoch \d+: early stopping|Restoring model weights from the end of the best",
         "nan": "Invalid loss, terminating",
     }
+    saves_with = ("orbax",)
     selection_line = r"Epoch \d+: (\S+) improved from "
     checkpoint_names = (
         Scheme(USUALLY, rf"(?i)(?<![a-z])ep(?:och)?[-_=.]?(?P<done>#){_MODEL}", never_zero=True),
         Scheme(USUALLY, rf"(?<![\d.])\.?(?P<done>\d{{2,4}})[-_]+[a-z_=-]*\d+\.\d+{_MODEL}", never_zero=True),
+        Scheme(CONFIRMED, r"^(?P<epoch0>\d{1,4})$"),  # A folder of its OrbaxCheckpoint callback.
         Scheme(USUALLY, r"^cp-(?P<done>\d{4})\.(?:ckpt|weights\.h5)$"),  # Its tutorial saves the untrained model too.
         Scheme(
             CONFIRMED,

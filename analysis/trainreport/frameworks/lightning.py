@@ -82,7 +82,9 @@ class Lightning(Framework):
     def wrote_table(self, table: Table, source: str) -> bool:
         sparse = any(len(column.rows) < table.size for column in table.columns.values())
         suffixed = any(name.endswith(("_step", "_epoch")) or name.startswith("lr-") for name in table.named("value"))
-        in_place = "version_" in source or (sparse and lowest_epoch(table) == 0)
+        # It logs training and validation in rows of their own. One empty cell is no sign of that.
+        apart = any(len(column.rows) <= 0.75 * table.size for column in table.columns.values())
+        in_place = "version_" in source or (apart and lowest_epoch(table) == 0)
         named = posixpath.basename(source) == "metrics.csv" and in_place
         return table.has("epoch", "step") and (named or (suffixed and sparse))
 

@@ -1,7 +1,7 @@
 """llm.c."""
 
 from trainreport.frameworks.base.framework import Framework
-from trainreport.frameworks.base.schemes import ALWAYS, Scheme
+from trainreport.frameworks.base.schemes import ALWAYS, FinishedMark, Scheme
 from trainreport.parsing.curve import Curve
 from trainreport.parsing.dialect import Dialect
 
@@ -20,5 +20,6 @@ class Console(Dialect):
 
 class LlmC(Framework):
     name, title = "llm.c", "llm.c"
+    finished_marks = (FinishedMark("DONE_#"),)
     dialects = (Console,)
     checkpoint_names = (Scheme(ALWAYS, r"^model_(?P<step>\d{8})\.bin$"),)

@@ -7,6 +7,9 @@ import numpy as np
 from trainreport.frameworks.base.framework import Framework
 from trainreport.frameworks.base.schemes import ALWAYS, Scheme
 from trainreport.parsing.table import Column, Table
+from trainreport.tables.checkpoints import Checkpoint, Position
+from trainreport.tables.decisions import Answer
+from trainreport.tables.run import Run
 
 _STEP = "time/total_timesteps"
 _MONITOR = {"r": "episode_reward", "l": "episode_length"}
@@ -18,11 +21,24 @@ _EVALUATIONS = {
 }
 
 
+def _best(run: Run, placed: list[Checkpoint]) -> Position | None:
+    """Only a higher reward writes over it."""
+    rewards = run.find(_EVALUATIONS["results"])
+    if not rewards or rewards.step_unit != "step" or not np.isfinite(rewards.value).all():
+        return None
+    return Position(f"inferred: the best {rewards.tag} in the log", step=int(rewards.step[rewards.value.argmax()]))
+
+
 class StableBaselines(Framework):
     name, title = "stable-baselines3", "Stable-Baselines3"
     first_step, has_epochs = 1, False
     telltale_tags = ("rollout/ep_rew_mean", "time/fps")
     checkpoint_names = (Scheme(ALWAYS, r"_(?P<step>#)_steps\.zip$"),)
+    habits = {r"best_model\.zip": _best}
+
+    def selection(self, run: Run) -> Answer[str] | None:
+        found = run.find(_EVALUATIONS["results"])
+        return Answer(found.tag, "EvalCallback keeps best_model.zip by this") if found else None
 
     def translate_table(self, table: Table) -> Table | None:
         if table.has("timesteps", "results", "ep_lengths"):  # evaluations.npz

@@ -122,6 +122,8 @@ def _best(run: Run, placed: list[Checkpoint]) -> Position | None:
     weight = 0.1
     if strict is None:
         strict, loose, weight = _summed(run, r"accuracy_top1"), _summed(run, r"accuracy_top5"), 0.5
+    if strict is None:
+        strict = loose = _summed(run, "mIoU")
     if strict is None or loose is None or not np.array_equal(strict[0], loose[0]):
         return None
     epochs = strict[0]

@@ -159,4 +159,6 @@ def checkpoint_tile(run: Run) -> Tile | None:
     details = [", ".join(parts)]
     if checkpoint.value is not None and run.main:
         details.append(f"{run.main.label} {number(checkpoint.value)}" + " at a nearby step" * checkpoint.nearby)
+    else:
+        details.append(f"{run.why('checkpoint')}; its score is unknown".removeprefix("; "))
     return Tile("Checkpoint to use", full_path(run, checkpoint), details)

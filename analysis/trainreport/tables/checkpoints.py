@@ -56,6 +56,7 @@ class Checkpoint(Record):
     nearby: bool = False  # The value was logged near the checkpoint, not at it.
     conflict: str | None = None  # What less trusted evidence says, where it differs.
     numbered: bool = field(default=False, metadata=INTERNAL)  # Its name holds a step, an epoch or a save counter.
+    unusable: str = field(default="", metadata=INTERNAL)  # Why it must not be recommended.
     files: int = field(default=1, metadata=INTERNAL)
     clues: Clues = field(default_factory=Clues, metadata=INTERNAL)
     readings: list[Reading] = field(default_factory=list, metadata=INTERNAL)  # In the order of `run.results`.

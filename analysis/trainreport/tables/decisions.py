@@ -38,5 +38,9 @@ def first_answer(rules: Iterable[Callable[..., Answer[T] | None]], *evidence: ob
     """
     for rule in rules:
         if (answer := rule(*evidence)) is not None:
-            return Answer(answer.value, answer.reason, rule.__name__.strip("_").replace("_s_", "'s ").replace("_", " "))
+            return Answer(answer.value, answer.reason, rule_name(rule))
     raise LookupError("no rule answered")
+
+
+def rule_name(rule: Callable) -> str:
+    return rule.__name__.strip("_").replace("_s_", "'s ").replace("_", " ")

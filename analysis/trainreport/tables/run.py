@@ -19,7 +19,8 @@ MEDIA = ("events", "table", "console", "other")
 class Fact(Record):
     """A number that a file states about the training.
 
-    Names: steps_per_epoch, samples_per_epoch, total_epochs, total_steps (both as planned), total_images,
+    Names: steps_per_epoch, samples_per_epoch, samples_per_step, total_epochs,
+    total_steps (both as planned), total_images,
     training_images, val_split (percent), batch_size (per GPU), gpus, checkpoint_interval (epochs),
     checkpoint_steps (steps between saves).
     """
@@ -109,6 +110,7 @@ class Run(Rows):
     results: list[Result] = rows()  # Most important first.
     main: Result | None = None
     main_basis: str = ""  # Why it is that one, or why there is none.
+    main_is_trainers: bool = False  # The trainer itself keeps its best model by it.
     nodes: list[Node] = rows("nodes", heavy=True)
     edges: list[Edge] = rows("edges", heavy=True)
     findings: list[Finding] = rows("findings")
@@ -120,6 +122,9 @@ class Run(Rows):
     def setting(self, name: str) -> str | None:
         """The value of the first hparam of that name, under whatever section."""
         return next((row.value for row in self.hparams if row.name.rpartition(".")[2] == name), None)
+
+    def why(self, question: str) -> str:
+        return next((one.reason for one in self.decisions if one.question == question), "")
 
     def find(self, tag: str) -> Series | None:
         """The live rows of the first series whose tag matches a pattern."""

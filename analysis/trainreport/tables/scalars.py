@@ -36,7 +36,7 @@ class Series(Record):
     sources: list[str]  # The files that the rows came from, in order,
     source_starts: list[int]  # and the first row of each.
     split: str | None = None  # "train", "val" or "test". A reader sets it only where the file says so.
-    step_unit: str = "step"  # Also "epoch", "sample", "evaluation", or "line" for points numbered in order.
+    step_unit: str = "step"  # Also "epoch", "sample", "batch", "second", "evaluation", or "line" for mere order.
     variant: str = ""  # Tells apart series that agree in all else, such as the keys of `add_scalars`.
     metric: str = ""  # The tag less its split: series that share it share a chart. Left empty, it is worked out.
     record: int = 0  # In a console log, the series that are printed on the same lines share it.

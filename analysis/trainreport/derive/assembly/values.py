@@ -8,6 +8,7 @@ import numpy as np
 from trainreport.derive.assembly.digests import Digest, Sample
 from trainreport.derive.rounding import matching, rounding_of
 from trainreport.tables.scalars import Floats
+from trainreport.tables.vocabulary import HELD_OUT
 
 
 class Overlap(IntEnum):
@@ -37,7 +38,7 @@ def contradict(one: Digest, other: Digest) -> bool:
 
 def _overlap(one: Sample, other: Sample) -> Overlap:
     length = min(len(one.head), len(other.head))
-    same_name = one.metric == other.metric
+    same_name = one.metric == other.metric and (one.split in HELD_OUT) == (other.split in HELD_OUT)
     # Under another name it takes more values to rule out chance.
     if length < (2 if same_name or one.count == other.count else 4):
         return Overlap.NONE

@@ -1,8 +1,11 @@
 """Places a run's checkpoints in its training, joins them to their metrics, and picks the one to use."""
 
+from collections import Counter
+
 from trainreport.config import Config
+from trainreport.derive.checkpoints.choice import mark_best
 from trainreport.derive.checkpoints.entries import Entry, attach_saves, entries_of
-from trainreport.derive.checkpoints.metrics import holds_best_value, join_metrics, mark_best
+from trainreport.derive.checkpoints.metrics import holds_best_value, join_metrics
 from trainreport.derive.checkpoints.numbering import settle_numbering
 from trainreport.derive.checkpoints.positions import locate, position_by_habit, settle
 from trainreport.tables.checkpoints import Checkpoint
@@ -21,18 +24,19 @@ def place_checkpoints(run: Run, config: Config) -> list[Entry]:
     for entry in entries:
         locate(entry, run)
     placed = sorted((one.row for one in entries if _is_placed(one.row) and one.naming.kind), key=_order)
+    roles = Counter(entry.role for entry in entries)
     for entry in entries:
-        if not _is_placed(entry.row) and (position := position_by_habit(entry, run, placed)):
+        if not _is_placed(entry.row) and (position := position_by_habit(entry, run, placed, roles[entry.role] == 1)):
             settle(entry, position, run)
     entries.sort(key=lambda entry: _order(entry.row))
     run.checkpoints = [entry.row for entry in entries]
     return entries
 
 
-def choose_checkpoint(entries: list[Entry], run: Run) -> None:
+def choose_checkpoint(entries: list[Entry], run: Run, config: Config) -> None:
     """Joins the placed checkpoints to their metrics, and marks the one to use."""
     join_metrics(entries, run)
-    mark_best(entries, run)
+    mark_best(entries, run, config)
 
 
 def _is_placed(row: Checkpoint) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from trainreport.config import Config
 from trainreport.config.checkpoints import matches_pattern
-from trainreport.discovery.weights import logged_checkpoint, stem_of
+from trainreport.discovery.weights import checkpoint_name, logged_checkpoint, stem_of
 from trainreport.frameworks import framework_of
 from trainreport.frameworks.base.framework import Framework
 from trainreport.frameworks.base.naming import MAX_NAME, read_name, role_of_name
@@ -24,10 +24,11 @@ class Entry:
     framework: Framework
     naming: Naming
     save: Save | None = None  # The last line that names it, since a file may be written over.
+    trainers_best: bool = False  # The trainer's own records name it as the best.
 
     @property
     def name(self) -> str:
-        return posixpath.basename(self.row.path)
+        return checkpoint_name(self.row.path)
 
     @property
     def role(self) -> str | None:
@@ -43,10 +44,10 @@ def entries_of(run: Run, config: Config) -> list[Entry]:
 
 def _entry(row: Checkpoint, run: Run, config: Config) -> Entry:
     # The files beside a checkpoint say more about its name than the log does, but only a log or spec tells the family.
-    framework = run.framework if "/" in (run.framework or "") else row.clues.writer or run.framework
-    return Entry(
-        row, framework_of(framework), read_name(posixpath.basename(row.path), framework, config.checkpoint_pattern)
-    )
+    knows_better = "/" in (run.framework or "") or row.clues.writer in framework_of(run.framework).saves_with
+    framework = run.framework if knows_better else row.clues.writer or run.framework
+    name = checkpoint_name(row.path)
+    return Entry(row, framework_of(framework), read_name(name, framework, config.checkpoint_pattern))
 
 
 def base_name(logged_path: str) -> str:
@@ -77,6 +78,8 @@ def attach_saves(entries: list[Entry], run: Run, config: Config) -> list[Entry]:
             lost.append(_entry(Checkpoint(posixpath.join(folder, name), missing=True, files=0), run, config))
             by_stem[stem].append(lost[-1])
         _likeliest(by_stem[stem], save).save = save
+        for entry in (*entries, *lost) if save.best else ():
+            entry.trainers_best = entry.save is save
     return lost
 
 

@@ -1,7 +1,6 @@
-"""The metrics at each checkpoint, and which of those that exist is the best."""
+"""The metrics at each checkpoint."""
 
 import math
-import re
 
 import numpy as np
 
@@ -27,7 +26,7 @@ def join_metrics(entries: list[Entry], run: Run) -> None:
         one for one in entries if one.row.step is not None or one.row.epoch is not None or one.naming.kind == "epoch"
     ]
     for result in shown_results(run) if placed else []:
-        curve = _Curve(run.series_of(result), log_lag(run))
+        curve = _Curve(run.series_of(result), run)
         for entry in placed:
             row = entry.row
             reading = curve.reading_at(row, result.label) or curve.reading_by_name(entry, result.label)
@@ -59,11 +58,14 @@ class _Axis:
 
 
 class _Curve:
-    def __init__(self, series: Series, lag: int) -> None:
-        series = _without_closing_rerun(series)
-        self.series, self.lag = series, lag
+    def __init__(self, series: Series, run: Run) -> None:
+        self.series, self.lag = series, log_lag(run)
+        batch = run.fact("samples_per_step") if series.step_unit == "sample" else None
+        self.per_step = batch.value if batch else 1.0
         self.by_epoch = _Axis(series.epoch)
-        self.by_step = _Axis(series.step.astype(np.float64) + lag if series.step_unit == "step" else np.empty(0))
+        self.by_step = _Axis(
+            series.step / self.per_step + self.lag if series.step_unit == "step" or batch else np.empty(0)
+        )
 
     def reading_at(self, row: Checkpoint, label: str) -> Reading | None:
         at = self._exact_row(row)
@@ -92,6 +94,8 @@ class _Curve:
     def _exact_row(self, row: Checkpoint) -> int | None:
         if row.step is not None and len(self.by_step.rows):
             at, distance = self.by_step.nearest(row.step)
+            if at and self.series.step[at - 1] == self.series.step[at] and not self.series.held_out:
+                at -= 1  # A launch that resumes from here logs this step again, with its running means reset.
             # Even logs that count from 0 put their closing evaluation at the full count.
             is_closing = self.series.step[at] == row.step and at == self.by_step.rows[-1]
             other_scale = row.epoch is not None and abs(self.series.epoch[at] - row.epoch) > 0.5
@@ -114,40 +118,11 @@ class _Curve:
         if place is None or not axis.covers(place):
             return None
         if axis is self.by_step:
-            return place - self.lag
+            return (place - self.lag) * self.per_step
         steps, (first, last) = self.series.step[axis.rows[[0, -1]]], axis.places[[0, -1]]
         if first <= place <= last:
             return float(np.interp(place, axis.places, self.series.step[axis.rows]))
         return float(steps[0] + (place - first) * (steps[1] - steps[0]) / (last - first)) if last > first else None
-
-
-def _without_closing_rerun(series: Series) -> Series:
-    """Scripts load the best checkpoint after training and evaluate it again, which is logged at the last step."""
-    if len(series) > 2 and series.step[-1] == series.step[-2] and series.value[-1] in series.value[:-2]:
-        return series.take(np.arange(len(series) - 1))
-    return series
-
-
-def mark_best(entries: list[Entry], run: Run) -> None:
-    """By the main metric. A file that the training itself called best is preferred, unless it is known to be worse."""
-    present = [one for one in entries if not one.row.missing]
-    scored = [one for one in present if one.row.value is not None and math.isfinite(one.row.value)]
-    called_best = [one for one in present if one.role == "best" and one.row.value is None]
-    best = None
-    if run.main and run.main.direction and scored:
-        sign = 1 if run.main.direction == "lower" else -1
-        best = min(scored, key=lambda one: (sign * (one.row.value or 0), *_tie_break(one)))
-    if called_best and not (best and holds_best_value(best.row, run)):
-        best = called_best[-1]
-    if best:
-        best.row.best = True
-
-
-def _tie_break(entry: Entry) -> tuple[float, bool, bool, bool]:
-    row = entry.row
-    distance = abs(row.readings[0].step - (row.mark or 0)) if row.nearby else -1
-    is_discriminator = bool(re.search(r"(?<![A-Za-z])(?:net)?D(?![A-Za-z])|(?i:discriminator)", entry.name))
-    return distance, entry.role != "best", not row.numbered, is_discriminator
 
 
 def holds_best_value(row: Checkpoint, run: Run) -> bool:
@@ -156,5 +131,5 @@ def holds_best_value(row: Checkpoint, run: Run) -> bool:
 
 def value_at(series: Series, row: Checkpoint, run: Run) -> float | None:
     """The value that was logged at a placed checkpoint."""
-    reading = _Curve(series, log_lag(run)).reading_at(row, "")
+    reading = _Curve(series, run).reading_at(row, "")
     return reading.value if reading and not reading.nearby else None

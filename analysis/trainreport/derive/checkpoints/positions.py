@@ -8,8 +8,9 @@ import numpy as np
 
 from trainreport.derive.checkpoints.entries import Entry, line_of
 from trainreport.derive.checkpoints.moments import position_in_log
-from trainreport.frameworks.base.habits import like
+from trainreport.frameworks.base.habits import at_the_best, at_the_end, like
 from trainreport.tables.checkpoints import Checkpoint, Position, short_name
+from trainreport.tables.names import is_quality, metric_key, words
 from trainreport.tables.run import Run
 
 _SAME_EPOCH = 0.011  # Logs round epochs to two decimals.
@@ -31,14 +32,32 @@ def locate(entry: Entry, run: Run) -> None:
         settle(entry, position_in_log(entry, run) or Position(""), run)
 
 
-def position_by_habit(entry: Entry, run: Run, placed: list[Checkpoint]) -> Position | None:
-    """For a name with no number. `placed` holds the numbered checkpoints that have a position, the furthest last."""
+def position_by_habit(entry: Entry, run: Run, placed: list[Checkpoint], alone: bool) -> Position | None:
+    """For a name with no number. `placed` holds the numbered checkpoints that have a position, the furthest last.
+
+    `alone` says that no other file has its role, as best_fold1.pt and best_fold2.pt would.
+    """
     if entry.row.clues.same_as:
         return next((like(row, "a link to") for row in placed if row.path == entry.row.clues.same_as), None)
-    habits = entry.framework.habits.items()
-    return next(
-        (habit(run, placed) for name, habit in habits if re.search(f"(?:^|/)(?:{name})$", entry.row.path)), None
-    )
+    for name, habit in entry.framework.habits.items():
+        if re.search(f"(?:^|/)(?:{name})$", entry.row.path):
+            return habit(run, placed)
+    if entry.naming.number is not None or not alone:
+        return None
+    if entry.role == "best":
+        return at_the_best(run, placed) if _may_be_by(entry.name, run) else None
+    # After early stopping, many scripts go back to the best weights before they save the final ones.
+    stopped_early = run.ending and re.search("(?i)early|patience|restor", run.ending.text)
+    return at_the_end(run, placed) if entry.role == "final" and not stopped_early else None
+
+
+def _may_be_by(name: str, run: Run) -> bool:
+    """best_loss.pt is not where the accuracy was best."""
+    named = {metric_key(word) for word in words(name) if is_quality(word)}
+    if not run.main or run.main.best is None or not named <= set(metric_key(run.main.metric).split()):
+        return False
+    scores = re.findall(r"(\d+\.(\d+))", name)
+    return all(abs(float(score) - run.main.best) <= 10.0 ** -len(decimals) for score, decimals in scores)
 
 
 def _dissent(claims: list[Position], run: Run) -> list[Position]:

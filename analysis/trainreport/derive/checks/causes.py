@@ -12,7 +12,8 @@ FROM_THEN_ON = (-0.05, 1.0)
 TOGETHER = (-0.05, 0.05)
 
 _AFTERMATH = dict.fromkeys(
-    ("spike", "overfitting", "vanishing_gradient", "exploding_gradient", "frozen_weights", "slowdown"), FROM_THEN_ON
+    ("spike", "overfitting", "collapse", "vanishing_gradient", "exploding_gradient", "frozen_weights", "slowdown"),
+    FROM_THEN_ON,
 )
 
 # Cause and severity -> the effects that it explains. Causes are applied in this order.

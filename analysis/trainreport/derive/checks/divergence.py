@@ -3,7 +3,7 @@
 import numpy as np
 
 from trainreport.derive.checks.curve import Curve, change_point, median, noise, quantile, ratio_noise, running_median
-from trainreport.derive.checks.subject import Subject
+from trainreport.derive.checks.subject import Subject, check
 from trainreport.tables.findings import Finding
 from trainreport.tables.numbers import number
 from trainreport.tables.scalars import Floats
@@ -13,6 +13,7 @@ NOISE_MARGIN = 6
 ADVICE = "Lower the learning rate or clip gradients, check the data there, and resume from an earlier checkpoint."
 
 
+@check
 def divergence(subject: Subject, threshold: float) -> list[Finding]:
     """Where the loss has parts and no total, at least half of the parts must diverge."""
     curves = subject.losses or subject.held_out_losses
@@ -21,8 +22,23 @@ def divergence(subject: Subject, threshold: float) -> list[Finding]:
         for curve in curves
         if len(curve) >= FEWEST_POINTS
         and (finding := _blown_up_at_once(curve, threshold) or _left_its_level(subject, curve, threshold))
+        and not _learns_on(subject, curve, finding.step or 0)
     ]
     return [min(found, key=lambda finding: finding.step or 0)] if found and 2 * len(found) >= len(curves) else []
+
+
+def _learns_on(subject: Subject, curve: Curve, step: int) -> bool:
+    """A detector's loss starts low, and climbs in warm-up as it begins to match boxes."""
+    onset = int(np.searchsorted(curve.steps, step))
+    if onset > len(curve) / 10:
+        return False
+    held_out = [score.values for score in subject.scores if score.series.held_out and len(score) > 2]
+    if held_out:
+        scores = held_out[0]
+        full_marks = 100 if scores.max() > 1 else 1
+        return bool(median(scores[-3:]) > max(1.2 * scores[0], 0.9 * scores.max(), 0.3 * full_marks))
+    levels = curve.blocks(max(len(curve) // 20, 1))[1]
+    return subject.is_warming_up(curve, onset) and curve.start < levels[-1] < 0.7 * levels.max() < 10 * curve.start
 
 
 def _blown_up_at_once(curve: Curve, threshold: float) -> Finding | None:

@@ -3,7 +3,7 @@
 import math
 
 from trainreport.derive.checks.layers import finding_at, listed
-from trainreport.derive.checks.subject import Subject
+from trainreport.derive.checks.subject import Subject, check
 from trainreport.tables.findings import Finding
 from trainreport.tables.graphs import FORWARD, Norm
 from trainreport.tables.numbers import count
@@ -12,6 +12,7 @@ FEWEST_SNAPSHOTS = 3
 CLEAR_CHANGE = 1e-4  # As a share of the weights' size. Smaller updates are lost to rounding in some layers.
 
 
+@check
 def frozen_weights(subject: Subject, _: float) -> list[Finding]:
     tracks = [
         sure

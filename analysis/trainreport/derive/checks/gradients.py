@@ -9,7 +9,7 @@ import numpy as np
 from trainreport.derive.checks.curve import Curve, change_point, median, noise
 from trainreport.derive.checks.layers import finding_at, listed
 from trainreport.derive.checks.progress import learned, stuck
-from trainreport.derive.checks.subject import Subject
+from trainreport.derive.checks.subject import Subject, check
 from trainreport.tables.findings import Finding
 from trainreport.tables.graphs import BACKWARD, Norm
 from trainreport.tables.numbers import count, number
@@ -37,6 +37,7 @@ class Layer:
         return median(self.values[len(self.values) // 2 :])
 
 
+@check
 def vanishing_gradient(subject: Subject, threshold: float) -> list[Finding]:
     layers = _layers(subject)
     if len(layers) < 2:
@@ -64,6 +65,7 @@ def vanishing_gradient(subject: Subject, threshold: float) -> list[Finding]:
     return [finding_at(start, "vanishing_gradient", "warning", message)]
 
 
+@check
 def exploding_gradient(subject: Subject, threshold: float) -> list[Finding]:
     """The whole model's norm gives the step, as it is logged most often; the layers give the names."""
     blown = _blown_layers(subject, threshold)

@@ -6,9 +6,10 @@ import numpy as np
 
 from trainreport.derive.checks.curve import finding_on, name_of, place
 from trainreport.derive.checks.layers import finding_at, what_is
-from trainreport.derive.checks.subject import Subject
+from trainreport.derive.checks.subject import Subject, check
 from trainreport.derive.graphs.order import first_non_finite
 from trainreport.derive.graphs.tags import parse_tag
+from trainreport.frameworks import framework_of
 from trainreport.tables.findings import Finding
 from trainreport.tables.graphs import BACKWARD, Norm
 from trainreport.tables.names import words
@@ -20,6 +21,7 @@ ADVICE = "Lower the learning rate, look for a log or a division of zero, and che
 _MIXED_PRECISION = {"fp", "amp", "scaler"}
 
 
+@check
 def non_finite(subject: Subject, _: float) -> list[Finding]:
     """One finding, at the first sign. NaN spreads to everything, so the later signs say nothing new."""
     if (ruin := subject.run.ruin) and ruin.shown_by:
@@ -80,7 +82,7 @@ def _uses_loss_scaling(subject: Subject) -> bool:
     return (
         any({"scale", "scaler"}.intersection(words(series.tag)) for series in run.series)
         or any(_MIXED_PRECISION.intersection(words(f"{one.name} {one.value[:40]}")) for one in settings)
-        or (run.framework or "").startswith(("mm", "huggingface", "fairseq", "megatron"))
+        or framework_of(run.framework).scales_loss
     )
 
 

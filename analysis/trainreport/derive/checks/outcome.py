@@ -1,15 +1,18 @@
 """How a run ended, and whether its best result was kept."""
 
+import re
+
 from trainreport.derive.checkpoints import unsaved_best
 from trainreport.derive.checks.curve import Curve, finding_on, noise, place
-from trainreport.derive.checks.subject import Subject
+from trainreport.derive.checks.subject import Subject, check
 from trainreport.derive.pace import pace_of
 from trainreport.tables.findings import Finding
 from trainreport.tables.numbers import duration
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Series
 
-LONGEST_QUOTE = 200
+LONGEST_QUOTE = 600
+_EXCEPTION = re.compile(r"(?:Error|Exception)(?::|$)")
 
 _CRASHES = {  # Cause -> what happened, and what to try.
     "out of memory": ("ran out of memory", "Try a smaller batch, gradient accumulation or mixed precision."),
@@ -20,19 +23,23 @@ _CRASHES = {  # Cause -> what happened, and what to try.
 }
 
 
+@check
 def crashed(subject: Subject, _: float) -> list[Finding]:
     ending = subject.run.ending
     if subject.run.status != "crashed" or ending is None:
         return []
     what, advice = _CRASHES[ending.cause]
     lines = [line.strip() for line in ending.text.splitlines() if line.strip()]
-    quote = lines[-1] if lines else ""
+    # A message may go on for several lines after the one that names the exception.
+    named = [at for at, line in enumerate(lines) if _EXCEPTION.search(line)]
+    quote = " ".join(lines[named[0] if named else -1 :])
     quote = quote if len(quote) <= LONGEST_QUOTE else quote[: LONGEST_QUOTE - 1] + "…"
     source = f"{ending.source}, line {ending.line}" if ending.line else ending.source
     evidence = f": {quote} ({source})" if quote else f" ({source})"
     return [_at_the_end(subject, "crashed", "error", f"The run {what}", f"{evidence}. {advice}")]
 
 
+@check
 def stalled(subject: Subject, _: float) -> list[Finding]:
     run = subject.run
     if run.status != "stalled" or run.ended is None:
@@ -47,6 +54,7 @@ def stalled(subject: Subject, _: float) -> list[Finding]:
     return [_at_the_end(subject, "stalled", "warning", "The run stopped logging", silence)]
 
 
+@check
 def best_not_saved(subject: Subject, _: float) -> list[Finding]:
     main = subject.run.main
     if main is None or (message := unsaved_best(subject.run)) is None or _as_good_was_saved(subject.run):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trainreport.derive.checks.curve import Curve, median, noise, quantile, running_median
-from trainreport.derive.checks.subject import Subject
+from trainreport.derive.checks.subject import Subject, check
 from trainreport.tables.findings import Finding
 from trainreport.tables.names import direction_of, metric_key
 from trainreport.tables.numbers import number
@@ -12,6 +12,7 @@ FEWEST_POINTS = 6
 NOISE_MARGIN = 4
 
 
+@check
 def overfitting(subject: Subject, threshold: float) -> list[Finding]:
     """Judged on the held-out loss, or on the first held-out score where there is no such loss."""
     scores = [score for score in subject.scores if score.series.split in ("val", "test")]

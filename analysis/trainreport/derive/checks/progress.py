@@ -2,20 +2,48 @@
 
 import math
 
+import numpy as np
+
 from trainreport.derive.checks.curve import Curve, median, noise, ratio_noise
-from trainreport.derive.checks.subject import MOST_CURVES, Subject
+from trainreport.derive.checks.subject import MOST_CURVES, Subject, check
+from trainreport.derive.ranking import is_sideline
 from trainreport.tables.findings import Finding
 from trainreport.tables.names import words
 from trainreport.tables.numbers import number
 from trainreport.tables.scalars import Floats
 
 FEWEST_POINTS = 8
+FEWEST_EVALUATIONS = 5
 FEWEST_STEPS = 50  # Unless the points are epochs.
 CLASS_COUNTS = (2, 3, 4, 5, 10, 100, 1000)  # Common ones only: the logarithms of all counts would match any loss.
 _CROSS_ENTROPY = {"cls", "ce", "bce", "xent", "nll", "logloss", "crossentropy", "classification"}
 
 
+@check
 def no_progress(subject: Subject, threshold: float) -> list[Finding]:
+    return _flat_loss(subject, threshold) or _stuck_score(subject)
+
+
+def _stuck_score(subject: Subject) -> list[Finding]:
+    """A classifier that always answers with the commonest class lowers its loss a little, and its scores never move."""
+    scores = [one for one in subject.scores if one.series.held_out and not is_sideline(one.series)]
+    flat = [one for one in scores if len(one.series) >= FEWEST_EVALUATIONS and not np.ptp(one.series.value)]
+    if not flat or any(_score_gain(one) > 0.03 for one in scores) or not subject.loss_should_fall:
+        return []
+    main = subject.run.main
+    curve = min(flat, key=lambda one: (not main or one.series.key != main.key, one.values[0]))
+    # A lone flat score may be of a kind of example that the data lacks, such as small objects.
+    is_telling = len(flat) == len(scores) or (main and curve.series.key == main.key)
+    if not (is_telling and 0 <= curve.values[0] < 0.9 * _full_marks(curve)):
+        return []
+    message = (
+        f"{curve.name} never moved: it was {number(curve.values[0])} at all {len(curve)} evaluations, as when a model "
+        "gives every input the same class. Check the class balance, the learning rate and the labels."
+    )
+    return [curve.finding(0, "no_progress", "warning", message)]
+
+
+def _flat_loss(subject: Subject, threshold: float) -> list[Finding]:
     curves = subject.losses
     if not curves or not all(_had_time(subject, curve) and _is_flat(subject, curve, threshold) for curve in curves):
         return []
@@ -60,6 +88,9 @@ def _had_time(subject: Subject, curve: Curve) -> bool:
     first, last = int(curve.steps[0]), int(curve.steps[-1])
     if len(curve) < FEWEST_POINTS or first > last / 4:
         return False
+    planned = subject.run.fact("total_epochs")
+    if planned and planned.value >= 5 and curve.series.epoch[-1] < 1:
+        return False  # A launch that was stopped in its first epoch.
     rate = subject.rate
     if rate and len(rate) > 2 and rate.values[-1] > rate.values[:-1].max() and rate.values[-1] > 2 * rate.values[0]:
         return False

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trainreport.derive.checks.curve import Curve, change_point, finding_on, median, place, quantile
-from trainreport.derive.checks.subject import Subject
+from trainreport.derive.checks.subject import Subject, check
 from trainreport.tables.findings import Finding
 from trainreport.tables.names import words
 from trainreport.tables.numbers import number
@@ -15,6 +15,7 @@ LEAST_LOST = 2  # Seconds. Less is the jitter of a busy machine.
 ADVICE = "Look for a busy disk or data loader, a shared or throttled GPU, or a list that grows each step."
 
 
+@check
 def slowdown(subject: Subject, threshold: float) -> list[Finding]:
     """From a logged throughput, or else from the times at which the loss was logged."""
     for curve in (Curve(one) for one in subject.live("speed") if _is_throughput(one)):

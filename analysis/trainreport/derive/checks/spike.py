@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from trainreport.derive.checks.curve import Curve, median, noise, quantile, ratio_noise
-from trainreport.derive.checks.subject import Subject
+from trainreport.derive.checks.subject import Subject, check
 from trainreport.tables.findings import Finding
 from trainreport.tables.numbers import number
 from trainreport.tables.scalars import Floats
@@ -31,7 +31,8 @@ class Jump:
     rivals: Floats  # The heights of the other rises nearby, highest first.
 
 
-def spikes(subject: Subject, threshold: float) -> list[Finding]:
+@check
+def spike(subject: Subject, threshold: float) -> list[Finding]:
     """The largest few, in the loss that shows the most."""
     found = [(curve, _spikes_in(subject, curve, threshold)) for curve in subject.losses if len(curve) >= FEWEST_POINTS]
     found = [(curve, jumps) for curve, jumps in found if jumps]
@@ -48,9 +49,7 @@ def _spikes_in(subject: Subject, curve: Curve, threshold: float) -> list[Jump]:
     found = [jump for jump in _jumps(curve) if _stands_out(curve, jump, threshold)]
     if _periodic(found):
         return []
-    return [
-        jump for jump in found if not subject.just_resumed(curve, jump.start) and not _by_schedule(subject, curve, jump)
-    ]
+    return [jump for jump in found if not (_by_resume(subject, curve, jump) or _by_schedule(subject, curve, jump))]
 
 
 def _jumps(curve: Curve) -> list[Jump]:
@@ -93,9 +92,12 @@ def _stands_out(curve: Curve, jump: Jump, threshold: float) -> bool:
     reach = min(max(len(curve) // 8, 8), 200)
     sides = curve.values[max(jump.start - reach, 0) : jump.start], curve.values[jump.end : jump.end + reach]
     margin = threshold * (1 + 4 / sum(map(len, sides)))  # Few points say little about the noise.
-    if jump.height <= max(margin * noise(*sides), 0.2 * abs(jump.level)) or not _towers(jump, threshold / 3):
+    if jump.height <= max(margin * noise(*sides), 0.2 * abs(jump.level)):
         return False
     scatter = ratio_noise(*sides) if jump.level > 0 else 0
+    # On a smooth curve, the other rises nearby are spikes too, and not its noise.
+    if not (_towers(jump, threshold / 3) or (0 < scatter < 0.1 and jump.height > 3 * jump.level)):
+        return False
     if scatter and np.log1p(jump.height / jump.level) <= 0.4 * margin * scatter:
         return False
     return jump.height > _share_to_undo(curve, jump, noisy=scatter > 0.15) * curve.fall_to(jump.level)
@@ -105,7 +107,8 @@ def _share_to_undo(curve: Curve, jump: Jump, noisy: bool) -> float:
     """Warm restarts make long bumps and small batches short ones. The largest come early, while the loss falls fast."""
     if jump.start < min(len(curve) / (4 if noisy else 8), 2000):
         return 1.5
-    brief = jump.end - jump.start <= max(len(curve) // 50, 1) and jump.end < len(curve)
+    longest = len(curve) // (20 if jump.height > 3 * abs(jump.level) else 50)
+    brief = jump.end - jump.start <= max(longest, 1) and jump.end < len(curve)
     return 0.2 if brief and not noisy else 0.7
 
 
@@ -114,6 +117,12 @@ def _towers(jump: Jump, ratio: float) -> bool:
     rivals = jump.rivals[: min(1 + len(jump.rivals) // 5, MOST_TOGETHER)]
     lowest_of_few = np.minimum(jump.height, np.concatenate([[jump.height], rivals[:-1]]))
     return not len(rivals) or bool((lowest_of_few > ratio * rivals).any())
+
+
+def _by_resume(subject: Subject, curve: Curve, jump: Jump) -> bool:
+    """A short jolt is usual there. One that undoes half the learning and lasts shows that some state was not loaded."""
+    is_setback = jump.height > curve.fall_to(jump.level) / 2 and jump.end - jump.start > 2
+    return subject.just_resumed(curve, jump.start) and not is_setback
 
 
 def _by_schedule(subject: Subject, curve: Curve, jump: Jump) -> bool:

@@ -1,24 +1,22 @@
 """Picks out of a run the curves that the checks judge."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from trainreport.derive.checks.curve import Curve
 from trainreport.derive.graphs.tags import parameter_role, parse_tag
+from trainreport.derive.tasks import is_adversarial, is_reinforcement
+from trainreport.tables.findings import Finding
 from trainreport.tables.graphs import Norm
-from trainreport.tables.names import metric_key, role_of, words
+from trainreport.tables.names import metric_key, role_of, split_and_metric, words
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Series
 
 MOST_CURVES = 12  # Of one kind. A run with a loss for each of 1,000 classes is judged by the first of them.
 
-_GENERATOR = {"g", "gen", "generator", "gloss", "errg", "lossg"}
-_DISCRIMINATOR = {"d", "dis", "dloss", "errd", "lossd"}
-_ADVERSARIAL = {"gan", "adv", "adversarial", "disc", "discriminator", "critic", "wasserstein"}
-_REINFORCEMENT = {"policy", "actor", "reward", "rewards", "rew", "episode", "episodes", "episodic", "rollout", "td",
-                  "return", "returns", "qf", "pg", "ppo", "dqn", "advantage", "advantages"}  # fmt: skip
 _PENALTY = {"reg", "regularization", "regularisation", "regularizer", "penalty", "decay", "kl", "kld", "aux"}
 _TOTAL = {"loss", "losses", "cost", "total", "overall", "all", "sum", "avg", "average", "mean", "running", "iter"}
 _RECORD = {"best", "min", "max"}  # These track a record, which starts at infinity.
@@ -41,9 +39,7 @@ class Subject:
     @cached_property
     def loss_should_fall(self) -> bool:
         """False for GANs and reinforcement learning, whose losses chase a moving target."""
-        named = [series for role in ("loss", "error", "score", "other") for series in self._by_role[role]]
-        said = set().union(*map(_words, named))
-        return not (said & (_ADVERSARIAL | _REINFORCEMENT) or (said & _GENERATOR and said & _DISCRIMINATOR))
+        return not (is_adversarial(self.run) or is_reinforcement(self.run))
 
     @cached_property
     def losses(self) -> list[Curve]:
@@ -95,6 +91,14 @@ class Subject:
         lows = np.flatnonzero(so_far < so_far[-1] / 3)
         return bool(len(lows) and so_far[lows[-1] :].max() <= 1.2 * so_far[: lows[-1] + 1].max())
 
+    def is_warming_up(self, curve: Curve, index: int) -> bool:
+        """Whether the learning rate at this point is still on its first climb, early in the run."""
+        rate = self.rate
+        if rate is None or rate.series.step_unit != curve.series.step_unit:
+            return False
+        top = int(rate.values.argmax())
+        return bool(curve.steps[index] < rate.steps[top] < curve.steps[-1] / 4)
+
     def just_resumed(self, curve: Curve, index: int) -> bool:
         """Whether this point is among the first after a resume, which often loses the optimiser's state."""
         series = curve.series
@@ -102,6 +106,16 @@ class Subject:
         steps += [series.step[row] for row in series.source_starts[1:] if row < len(series)]
         since = index - np.searchsorted(curve.steps, steps)
         return bool(((since >= 0) & (since <= min(len(curve) // 50, 20) + 1)).any())
+
+
+Check = Callable[[Subject, float], list[Finding]]
+REGISTERED: dict[str, Check] = {}
+
+
+def check(function: Check) -> Check:
+    """Registers a check under its function's name, which is the kind of its findings."""
+    REGISTERED[function.__name__] = function
+    return function
 
 
 def _words(series: Series) -> set[str]:
@@ -125,7 +139,8 @@ def _curves(series: list[Series]) -> list[Curve]:
 def _main_curves(series: list[Series]) -> list[Curve]:
     totals = [one for one in series if set(words(metric_key(one.metric or one.tag))) <= _TOTAL]
     if totals:
-        return _curves([max(totals, key=len)])
+        # Beside "loss_train", a bare "loss" may be the sum over the epoch, with penalties.
+        return _curves([max(totals, key=lambda one: (len(one), bool(split_and_metric(one.tag)[0])))])
     parts = [one for one in series if not _PENALTY & _words(one)] or series
     longest = {(metric_key(one.metric or one.tag), one.variant): one for one in sorted(parts, key=len)}
     return _curves(list(longest.values()))

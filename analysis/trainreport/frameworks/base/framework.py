@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Literal
 
 from trainreport.frameworks.base.habits import Habit
-from trainreport.frameworks.base.schemes import Naming, Scheme
+from trainreport.frameworks.base.schemes import FinishedMark, Naming, Scheme
 from trainreport.parsing.axis import Axis
 from trainreport.parsing.dialect import Dialect
 from trainreport.parsing.table import Table
@@ -103,6 +103,9 @@ class Framework:
     checkpoint_names: ClassVar[tuple[Scheme, ...]] = ()
     # Its folders of checkpoints: each pattern of one tuple matches some path there.
     checkpoint_signs: ClassVar[tuple[tuple[str, ...], ...]] = ()
+    saves_with: ClassVar[tuple[str, ...]] = ()  # Libraries that write its checkpoints, under its own numbering.
+    unfinished_marks: ClassVar[tuple[str, ...]] = ()  # Patterns of the files that only a half-written one holds.
+    finished_marks: ClassVar[tuple[FinishedMark, ...]] = ()
     habits: ClassVar[Mapping[str, Habit]] = {}  # A pattern of a name with no number -> where that file stands.
 
     def saved_name(self, save: Save, name: str) -> str | None:

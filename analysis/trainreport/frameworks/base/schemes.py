@@ -10,6 +10,7 @@ A pattern's groups say what they count:
     epoch     an epoch, from 0 or from 1
 """
 
+import re
 from dataclasses import dataclass
 
 # When a scheme applies. The same name means different things to different frameworks, so most need support.
@@ -25,6 +26,18 @@ class Scheme:
     ends_epoch: bool = False  # It names the epoch in progress, but saves at that epoch's end unless told otherwise.
     never_zero: bool = False  # A 0 in the name shows that someone else wrote it.
     writer: str = ""  # As shown to the user. Left empty, it is the framework's title.
+
+
+@dataclass(frozen=True)
+class FinishedMark:
+    """The file that a framework writes last in each checkpoint."""
+
+    name: str  # "#" stands for a number.
+    due_with: str = ""  # A pattern of the files that never come without it. Else only its neighbours show it is due.
+
+    @property
+    def pattern(self) -> str:
+        return re.escape(self.name).replace(r"\#", r"\d+")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from trainreport.discovery.files import File, Source
 from trainreport.discovery.weights import (
     POINTERS,
     WEIGHT_EXTENSIONS,
-    is_old_mmengine_best,
+    checkpoint_name,
     loading_name,
     own_files,
     stem_of,
@@ -19,6 +19,7 @@ from trainreport.discovery.weights import (
 from trainreport.frameworks import frameworks
 from trainreport.frameworks.base.naming import read_name
 from trainreport.readers.checkpoints import metadata
+from trainreport.readers.checkpoints.completeness import half_written
 from trainreport.readers.documents import Unreadable
 from trainreport.tables.checkpoints import Checkpoint, Clues
 from trainreport.tables.findings import Problem
@@ -26,6 +27,7 @@ from trainreport.tables.run import Log, SourceFile
 
 READER = "checkpoint names"
 _T = TypeVar("_T")
+_SHARD = re.compile(r"_\d{5}\.weights\.h5$")  # Keras loads these by the name of their index.
 
 
 def read(source: Source, config: Config) -> list[Log]:
@@ -35,14 +37,16 @@ def read(source: Source, config: Config) -> list[Log]:
     log = Log(reader=READER, medium="other", framework=writer)
     times = _tried(metadata.save_times, files["checkpoint"], log) if "checkpoint" in files else None
     lone_files = {}
-    for name, parts in _grouped(files).items():
+    groups = _grouped(files)
+    unfinished = half_written({name: [part.path for part in parts] for name, parts in groups.items()})
+    for name, parts in groups.items():
         path = posixpath.join(folder, name)
         if ".orbax-checkpoint-tmp" in name:
             log.notes.append(f"{path} is not listed as a checkpoint: its writing has not finished.")
             continue
         clues = _clues(path, parts, log)
         clues.writer, clues.saved_at = writer, (times or {}).get(name)
-        naming = read_name(posixpath.basename(name), writer, config.checkpoint_pattern)
+        naming = read_name(checkpoint_name(name), writer, config.checkpoint_pattern)
         size = sum(part.size for part in parts)
         log.checkpoints.append(
             Checkpoint(
@@ -52,6 +56,7 @@ def read(source: Source, config: Config) -> list[Log]:
                 size=size,
                 numbered=naming.number is not None,
                 files=len(parts),
+                unusable=unfinished.get(name, ""),
                 clues=clues,
             )
         )
@@ -78,10 +83,12 @@ def _grouped(files: dict[str, File]) -> dict[str, list[File]]:
     groups: dict[str, list[str]] = defaultdict(list)
     for path in files:
         top, beneath, _ = path.partition("/")
-        if is_old_mmengine_best(path):
+        if beneath and checkpoint_name(path) == path:
             groups[path].append(path)
         elif beneath:
             groups[top + "/"].append(path)
+        elif (index := _SHARD.sub(".weights.json", path)) in files and index.endswith(".weights.json"):
+            groups[index + "/"].append(path)
         elif path not in POINTERS:
             groups[stem_of(path)].append(path)
     return {

@@ -24,6 +24,8 @@ def trainer_state(file: File) -> Clues:
         state = None
     if not isinstance(state, dict) or not state.keys() >= {"global_step", "epoch"}:
         state = read_document(file)
+    if not isinstance(state, dict):
+        raise Unreadable("it has no global_step")
     step, epoch = _count(state.get("global_step")), _count(state.get("epoch"))
     if step is None:
         raise Unreadable("it has no global_step")

@@ -25,7 +25,8 @@ def without_listings(block: Block) -> Block:
     """The block with the rows of each Python or shell script left empty."""
     if not _START.search(block.sample):
         return block
-    rows, listed, end = block.text.split("\n"), [], 0
+    rows, end = block.text.split("\n"), 0
+    listed: list[int] = []
     for match in _START.finditer(block.text):
         if (start := block.row_at(match.start())) >= end:
             end = _end_of_listing(rows, start)

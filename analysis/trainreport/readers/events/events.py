@@ -89,7 +89,7 @@ class EventDecoder:
         tensor, named = value.tensor, value.metadata.plugin_data.plugin_name
         self._points.name_plugin(tag, named, place.position)
         plugin = self._points.plugin(tag, place.position)
-        if named in SCALAR_PLUGINS and is_one_number(tensor):
+        if (named in SCALAR_PLUGINS or plugin == "scalars") and is_one_number(tensor):
             slot = self._points.slot(tag, True)
             self._points.add_one(place.position, slot, event.step, event.wall_time, numbers(tensor)[0])
         elif plugin == "scalars":

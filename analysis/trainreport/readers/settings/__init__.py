@@ -46,6 +46,8 @@ def _named(document: Any) -> dict[str, Any]:
         # YAML writes an OrderedDict as a list of pairs.
         return {str(pair[0]): pair[1] for pair in pairs if isinstance(pair, list) and len(pair) == 2}
     if not isinstance(document, dict):
+        if document:
+            raise Unreadable("it holds no named settings")
         return {}
     # Weights & Biases writes each as {value: X}, beside some records of its own.
     own = {name: item for name, item in document.items() if name not in ("_wandb", "wandb_version")}

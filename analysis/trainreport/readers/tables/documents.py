@@ -4,6 +4,8 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,10 @@ from trainreport.parsing.table import Table, TableBuilder
 from trainreport.readers.documents import Unreadable, read_text, too_deep
 from trainreport.readers.tables.curves import logs_of
 from trainreport.readers.tables.json_lines import add_records, leaves, nests_too_deeply
-from trainreport.tables.findings import Problem
-from trainreport.tables.names import split_and_metric
+from trainreport.tables.findings import Ending, Problem
+from trainreport.tables.names import is_quality, split_and_metric, split_in
 from trainreport.tables.run import Log
+from trainreport.tables.scalars import Series
 
 _LONGEST_SETTING = 8  # A config has short lists too, such as `loss_weights` and `steps`.
 _SEARCHED_BYTES = 2 << 20
@@ -25,6 +28,11 @@ _DECODER, _SPACE = json.JSONDecoder(), re.compile(r"\s*")
 _START = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+(?:\{\s*+"|\[\s*+[-\d]|[-\d.e]{1,30},\s*+[-\d]))')
 _KEY = re.compile(r'"([^"\\\n]{1,100})"\s{0,8}:')
 _TENSORBOARD_EXPORT = re.compile(r"\s*+\[\s*+\[\s*+\d{10}(?:\.\d+)?,\s*+\d+,")
+_FINISHED = re.compile(
+    r"(?i)(?:early_?stopped|stopped_early|(?:training_)?(?:completed?|finished)|done)=True"
+    r"|status=(?:completed?|finished|done|success)"
+)
+_MOST_SUMMARY_VALUES = 200
 _HISTORY = re.compile(r"history|logs?|metrics|results|records|epochs|steps|data")
 _INDEX = re.compile(r"(?:epoch[_ ]?)?(\d{1,15})", re.IGNORECASE)
 
@@ -54,7 +62,20 @@ def read(file: File, head: str, named: bool) -> list[Log] | None:
     for log in logs[1:]:
         logs[0].series += log.series
         logs[0].notes += [note for note in log.notes if note not in logs[0].notes]
+    if logs and isinstance(document, dict) and not logs[0].framework:
+        _add_summary(logs[0], document, file.path)
     return logs[:1]
+
+
+def _add_summary(log: Log, document: dict[str, Any], source: str) -> None:
+    """Beside its history, a script often saves its closing test scores and whether it came to its end."""
+    known, last = {series.tag for series in log.series}, max(log.series, key=len)
+    for name, value in islice(leaves(document, ""), _MOST_SUMMARY_VALUES):
+        if _FINISHED.fullmatch(f"{name}={value}"):
+            log.endings.append(Ending("finished", source, text=f"It says that {name} is {value}."))
+        elif isinstance(value, float) and name not in known and is_quality(name) and split_in(name) == "test":
+            score = Series.of(name, source, last.step[-1:], [value], epoch=last.epoch[-1:], step_unit=last.step_unit)
+            log.series.append(replace(score, split="test", closing=True))
 
 
 def _names_a_history(file: File) -> bool:
@@ -66,7 +87,8 @@ def _names_a_history(file: File) -> bool:
 
 def _load(file: File) -> object:
     """Where a script dumped into one open file again and again: its records, or else its last, fullest history."""
-    text, documents, end = read_text(file).strip(), [], 0
+    text, end = read_text(file).strip(), 0
+    documents: list[object] = []
     try:
         while not documents or end < len(text):
             document, end = _DECODER.raw_decode(text, _SPACE.match(text, end).end())  # type: ignore[union-attr]

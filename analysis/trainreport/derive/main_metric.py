@@ -19,6 +19,10 @@ from trainreport.tables.scalars import Result, Series
 Main = Answer[tuple[Series, str | None] | None]  # The series, and which way it is better.
 _MOST_TRIED = 12  # Held-out metrics that the checkpoints are held against.
 _OF_THE_SCHEDULE = re.compile(r"(?i)sched|plateau|(?<![a-z])lr(?![a-z])")
+_SELECTS = re.compile(  # What other trainers call that setting.
+    r"(?i)(?<![a-z])(?:best|best_model|early_?stop(?:ping)?|monitor|checkpoint|ckpt|selection|main|primary|key)"
+    r"[._](?:metric|indicator|criterion)(?:_name)?$"
+)
 _SAYS_BEST = re.compile(r"(?i)\b(?:best|improved|decreased|increased)\b")
 
 
@@ -30,7 +34,7 @@ def _your_setting(measures: Measures, config: Config) -> Main | None:
 def _trainer_s_setting(measures: Measures, _: Config) -> Main | None:
     """Early stopping may watch another metric than checkpointing does, and the rate's schedule a third."""
     names = {name for framework in frameworks() for name in framework.selection_settings}
-    rows = [row for row in measures.run.hparams if row.name.rpartition(".")[2] in names]
+    rows = [row for row in measures.run.hparams if row.name.rpartition(".")[2] in names or _SELECTS.search(row.name)]
     for row in sorted(rows, key=lambda row: "checkpoint" not in row.name.lower()):
         if not _OF_THE_SCHEDULE.search(row.name) and (series := _watched(measures, row.value)):
             return _main(series, measures, f"the trainer keeps its best model by this: {row.name} is {row.value}")

@@ -15,7 +15,7 @@ _HEADLINES = [
     re.compile(pattern)
     for pattern in (
         r"\bmap (?:50 95|0 5 0 95)\b",
-        r"\bmap$|^(?:bbox |segm |coco )?ap$",
+        r"\bmap$|(?:^|\b(?:bbox|segm|keypoints|coco) )ap$",
         r"\bmap\b(?! [sml]\b)",
         r"\b(?:m?iou|io u|m?dice|dsc|bleu|psnr|pck)\b",
         r"\b(?:acc|top 1)\b(?!.*\b5\b)",

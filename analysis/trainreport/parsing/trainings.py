@@ -17,6 +17,7 @@ from trainreport.tables.scalars import LIVE, Floats, Ints, interval
 BRIEF_LAUNCH = 120  # Seconds.
 _ROLE_MERIT = {"loss": 2, "error": 1, "score": 1}
 _MANY_RETURNS = 30
+_FEW_POINTS = 20
 
 
 class Meaning(Enum):
@@ -31,7 +32,8 @@ class Return:
 
     points: int  # Since the return before.
     seconds: float  # That those points took. Infinite where the times are not to be judged by.
-    later_points: int
+    next_points: int  # Until the return after.
+    later_points: int  # Until the end.
     is_only: bool  # The log has no other.
     round_epochs: bool
     at_new_fold: bool
@@ -49,7 +51,7 @@ def _counter_of_an_epoch(back: Return) -> Answer[Meaning] | None:
 def _false_start(back: Return) -> Answer[Meaning] | None:
     """A launch that was stopped early, mended and run for good is not worth a page. Ten epochs may be a plan."""
     was_mended = back.is_only and back.points < back.later_points / 2.5 and not back.round_epochs
-    is_brief = back.points < 2 or back.seconds < BRIEF_LAUNCH
+    is_brief = back.points < 2 or (back.seconds < BRIEF_LAUNCH and back.points < max(back.next_points / 2, _FEW_POINTS))
     return Answer(Meaning.RESTART, "it had only just begun") if is_brief or was_mended else None
 
 
@@ -104,12 +106,14 @@ def training_starts(curves: list[Curve], fold_starts: list[int], *, timed: bool 
     may_go_round = series.step_unit == "step" and len(returns) > 1 and not is_reward(series.tag)
     rounds = may_go_round and goes_round(series.step, series.value, returns)
     starts = []
-    for start, at in pairwise(bounds[:-1]):
+    for start, at, end in zip(bounds, bounds[1:], bounds[2:], strict=False):
         before, after = int(main.rows[at - 1]), int(main.rows[at])
         seconds = float(series.wall_time[at - 1] - series.wall_time[start]) if timed else np.inf
         at_new_fold = any(before < row <= after for row in fold_starts)
         round_epochs = series.step_unit == "epoch" and (at - start) % 5 == 0
-        back = Return(at - start, seconds, len(series) - at, len(returns) == 1, round_epochs, at_new_fold, rounds)
+        back = Return(
+            at - start, seconds, end - at, len(series) - at, len(returns) == 1, round_epochs, at_new_fold, rounds
+        )
         answer = first_answer(_RULES, back)
         if answer.value is Meaning.NEW_TRAINING:
             starts.append(Answer(_first_row(curves, before, after), answer.reason, answer.rule))

@@ -40,7 +40,7 @@ def _called_best(found: Candidates) -> Choice | None:
     called = [one for one in found.usable if one.role == "best" and (one.row.value is None or one is top)]
     if run.main_is_trainers or not _ranks_models(found):
         called = called or [one for one in found.usable if one.role == "best"]
-    elif top and top.role != "best" and top.row.numbered and holds_best_value(top.row, run):
+    elif top and top.role != "best" and top.row.numbered and _holds_the_only_best(top, run):
         return None
     metric = metric_key(run.main.metric) if run.main else ""
     entry = max(
@@ -134,6 +134,12 @@ def _may_follow(ruin: Ruin, entry: Entry, run: Run) -> bool:
     if row.readings and run.main and run.main.step_unit == ruin.step_unit:
         return row.readings[0].step >= ruin.step
     return entry.role != "best"
+
+
+def _holds_the_only_best(entry: Entry, run: Run) -> bool:
+    """A score that is logged to two digits ties at many steps."""
+    assert run.main
+    return holds_best_value(entry.row, run) and (run.series_of(run.main).value == run.main.best).sum() == 1
 
 
 def _by_score(found: Candidates) -> Choice:

@@ -14,7 +14,7 @@ from trainreport.parsing.trainings import main_curve, returns_in, training_start
 from trainreport.readers.events.folder import read_folder
 from trainreport.readers.settings.meanings import facts_in
 from trainreport.tables.decisions import Answer
-from trainreport.tables.names import is_quality
+from trainreport.tables.names import is_quality, is_reward
 from trainreport.tables.run import Fact, Log, SourceFile
 
 
@@ -43,7 +43,8 @@ def _later_trainings(log: Log, files: Sequence[File]) -> list[Answer[int]]:
         for one in log.series
         if is_quality(one.tag)
     ]
-    main = main_curve(curves)
+    # An agent's loss wanders, so only its reward shows whether a launch began afresh.
+    main = main_curve([one for one in curves if is_reward(one.series.tag)] or curves)
     turns = np.flatnonzero(np.diff(main.rows)) + 1
     if (main.series.wall_time[turns] < main.series.wall_time[turns - 1]).any():
         return []  # Several processes wrote at the same time.

@@ -36,8 +36,9 @@ def read(file: File, head: str, named: bool) -> list[Log] | None:
     elif (documented := documents.read(file, head, named)) is not None:
         return documented or [Log.given_up("JSON with no history of a loss or score")]
     elif delimited := Delimited.detect(sample):
-        logs = _parse(delimited, blocks, file.path, named)
-        if not logs and not file.name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
+        is_named_as_table = file.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
+        logs = _parse(delimited, blocks, file.path, named and is_named_as_table)
+        if not logs and not is_named_as_table:
             return None  # Perhaps a console log that happens to start like a table.
         logs = logs or [_no_log(delimited)]
     else:

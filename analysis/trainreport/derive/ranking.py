@@ -24,7 +24,9 @@ _HEADLINES = [
     )
 ]
 _ROLE_ORDER = ("score", "error", "loss", "other", "norm", "lr", "speed", "resource", "counter")
-_WHOLE_LOSS = re.compile(r"(?:total |avg |lm )?(?:loss|cost)(?: total| avg)?|total")
+_WHOLE_LOSS = re.compile(
+    r"(?:(?:tot(?:al)?|overall|combined|sum|all|avg|mean|lm) )?(?:loss|cost)(?: (?:tot(?:al)?|sum|all|avg))?|total"
+)
 _SETTING = re.compile(r"(?i)(?:^|/)(?:config|cfg|settings|args|params|hyperparam\w*)/")
 # A record, an extreme of a batch or an auxiliary head is a poor stand-in for the metric itself.
 _SIDELINE = {"best", "max", "min", "highest", "lowest", "aux", "auxiliary", "rejected", "chosen"}

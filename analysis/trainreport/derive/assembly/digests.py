@@ -20,7 +20,7 @@ from trainreport.tables.names import (
 )
 from trainreport.tables.record import Record
 from trainreport.tables.run import Log, Rows
-from trainreport.tables.scalars import LIVE, Floats, Series
+from trainreport.tables.scalars import Floats, Ints, Series
 
 _MOST_SAMPLES = 6
 _SAMPLED_VALUES = 24
@@ -41,6 +41,7 @@ class Sample(Record):
     count: int
     head: Floats  # Its first values,
     tail: Floats  # and its last.
+    steps: Ints  # Of the head, and then of the tail.
 
 
 @dataclass
@@ -146,9 +147,12 @@ def _files_with_rows(log: Log) -> list[str]:
 
 def _sample(series: Series) -> Sample:
     split, metric = split_and_metric(series.tag)
-    values = series.value[series.state == LIVE] if series.state.any() else series.value
+    live = series.live()
+    values, steps = live.value, np.r_[live.step[:_SAMPLED_VALUES], live.step[-_SAMPLED_VALUES:]]
     ends = values[:_SAMPLED_VALUES].copy(), values[-_SAMPLED_VALUES:].copy()
-    return Sample(metric_key(series.metric or metric), series.split or split, series.step_unit, len(values), *ends)
+    return Sample(
+        metric_key(series.metric or metric), series.split or split, series.step_unit, len(values), *ends, steps
+    )
 
 
 def _telling(measures: list[Series]) -> list[Series]:

@@ -42,10 +42,23 @@ def _overlap(one: Sample, other: Sample) -> Overlap:
     # Under another name it takes more values to rule out chance.
     if length < (2 if same_name or one.count == other.count else 4):
         return Overlap.NONE
+    if same_name and one.count != other.count and _agree_where_both_logged(one, other):
+        return Overlap.WHOLE
     start, end = _same(one.head[:length], other.head[:length]), _same(one.tail[-length:], other.tail[-length:])
     if start and one.count == other.count:
         return Overlap.WHOLE if _agree(one.tail, other.tail) else Overlap.NONE
     return Overlap.END if end else Overlap.START if start else Overlap.NONE
+
+
+def _agree_where_both_logged(one: Sample, other: Sample) -> bool:
+    """A script prints every tenth epoch, and saves them all. One of the two may count from 0."""
+    if one.step_unit != other.step_unit or one.step_unit == "line" or abs(int(one.steps[-1] - other.steps[-1])) > 10:
+        return False
+    for shift in (0, 1, -1):
+        _, ours, theirs = np.intersect1d(one.steps + shift, other.steps, return_indices=True)
+        if len(ours) > 2 and _same(np.r_[one.head, one.tail][ours], np.r_[other.head, other.tail][theirs]):
+            return True
+    return False
 
 
 def _same(one: Floats, other: Floats) -> bool:

@@ -8,7 +8,7 @@ from trainreport.derive.checks.curve import Curve, median, noise, ratio_noise
 from trainreport.derive.checks.subject import MOST_CURVES, Subject, check
 from trainreport.derive.ranking import is_sideline
 from trainreport.tables.findings import Finding
-from trainreport.tables.names import words
+from trainreport.tables.names import is_reward, words
 from trainreport.tables.numbers import number
 from trainreport.tables.scalars import Floats
 
@@ -21,7 +21,23 @@ _CROSS_ENTROPY = {"cls", "ce", "bce", "xent", "nll", "logloss", "crossentropy", 
 
 @check
 def no_progress(subject: Subject, threshold: float) -> list[Finding]:
-    return _flat_loss(subject, threshold) or _stuck_score(subject)
+    return _flat_loss(subject, threshold) or _stuck_score(subject) or _stuck_reward(subject)
+
+
+def _stuck_reward(subject: Subject) -> list[Finding]:
+    """Rewards are too noisy to call flat, except where an agent has settled on earning nothing, or a fixed penalty."""
+    main = subject.run.main
+    if not (main and is_reward(main.metric)) or len(curve := Curve(subject.run.series_of(main))) < FEWEST_STEPS:
+        return []
+    first, last = _ends(curve.values)
+    settled = np.ptp(curve.values[len(curve) // 2 :]) <= 0.01 * abs(last)
+    if not (settled and last <= min(first, curve.start, 0)) or curve.steps[0] > curve.steps[-1] / 4:
+        return []
+    message = (
+        f"{curve.name} never learned: it began near {number(curve.start)} and has settled at {number(last)}. "
+        "Check the reward, the exploration, and whether episodes end at once."
+    )
+    return [curve.finding(0, "no_progress", "warning", message)]
 
 
 def _stuck_score(subject: Subject) -> list[Finding]:

@@ -18,7 +18,21 @@ from trainreport.tables.scalars import Series
 MOST_CURVES = 12  # Of one kind. A run with a loss for each of 1,000 classes is judged by the first of them.
 
 _PENALTY = {"reg", "regularization", "regularisation", "regularizer", "penalty", "decay", "kl", "kld", "aux"}
-_TOTAL = {"loss", "losses", "cost", "total", "overall", "all", "sum", "avg", "average", "mean", "running", "iter"}
+_TOTAL = {
+    "loss",
+    "losses",
+    "cost",
+    "total",
+    "tot",
+    "overall",
+    "all",
+    "sum",
+    "avg",
+    "average",
+    "mean",
+    "running",
+    "iter",
+}
 _RECORD = {"best", "min", "max"}  # These track a record, which starts at infinity.
 _GRADIENT = {"grad", "grads", "gradient", "gradients", "gnorm", "gradnorm"}
 

@@ -2,6 +2,8 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -14,6 +16,7 @@ from trainreport.frameworks import framework_of, frameworks
 from trainreport.tables.checkpoints import short_name
 from trainreport.tables.decisions import Answer, first_answer, rule_name
 from trainreport.tables.names import is_quality, is_reward, metric_key, role_of, split_and_metric, words
+from trainreport.tables.run import Run
 from trainreport.tables.scalars import Result, Series
 
 Main = Answer[tuple[Series, str | None] | None]  # The series, and which way it is better.
@@ -217,3 +220,15 @@ def is_wanted(measure: Series | Result, wanted: str) -> bool:
 def _has_name(measure: Series | Result, wanted: str) -> bool:
     split, metric = split_and_metric(wanted)
     return metric_key(measure.metric) == metric_key(metric) and split in (None, measure.split)
+
+
+def unmatched_setting(runs: Sequence[Run], config: Config) -> str:
+    """Says so if `main_metric` means nothing in some runs that have curves."""
+    wanted, judged = config.main_metric, [run for run in runs if run.results]
+    lacking = [run for run in judged if wanted and not (run.main and is_wanted(run.main, wanted))]
+    if not (wanted and lacking):
+        return ""
+    tags = {result.tag.lower(): result.tag for run in lacking for result in run.results}
+    nearest = ", ".join(tags[tag] for tag in get_close_matches(wanted.lower(), tags, cutoff=0))
+    where = "" if len(lacking) == len(judged) else f" in {len(lacking):,} of {len(judged):,} runs"
+    return f"No tag matches main_metric '{wanted}'{where}, so another was chosen. The nearest tags: {nearest}."

@@ -11,7 +11,7 @@ from trainreport.derive.restarts import lanes_of
 from trainreport.derive.splits import assign_splits
 from trainreport.frameworks import framework_of
 from trainreport.tables.decisions import Decision
-from trainreport.tables.media import Histogram, Image
+from trainreport.tables.media import Histogram, Hparam, Image
 from trainreport.tables.names import metric_key, role_of, split_and_metric
 from trainreport.tables.run import MEDIA, Log, Rows, Run
 from trainreport.tables.scalars import Restart, Series
@@ -50,10 +50,22 @@ def merge(plan: RunPlan, logs: list[Log]) -> tuple[Run, list[Stream]]:
             getattr(run, column.name).extend(getattr(log, column.name))
     joined = [Stream(chain.medium, _joined_series(chain.logs), chain.rank) for chain in chains]
     run.series = [series for stream in joined for series in stream.series]
-    run.hparams = list({row.name: row for row in reversed(run.hparams)}.values())[::-1]
+    run.hparams = _once_each(run.hparams)
     run.notes = list(dict.fromkeys(run.notes))
     run.framework = _framework(ordered)
     return run, joined
+
+
+def _once_each(hparams: list[Hparam]) -> list[Hparam]:
+    """The most exact source's. Hydra's `model.lr` comes again as `lr` where the model logs its own arguments."""
+    rows = list({row.name: row for row in reversed(hparams)}.values())[::-1]
+    nested = defaultdict(list)
+    for row in rows:
+        if "." in row.name and ".hydra/" in row.source:
+            nested[row.name.rpartition(".")[2]].append(row)
+    twins = [(row, [one.value for one in nested[row.name] if one.source != row.source]) for row in rows]
+    at_odds = {row.source for row, values in twins if values and row.value not in values}
+    return [row for row, values in twins if not values or row.source in at_odds]
 
 
 def _first_file(log: Log, member: Member) -> str:

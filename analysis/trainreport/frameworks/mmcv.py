@@ -4,7 +4,7 @@ import numpy as np
 
 from trainreport.frameworks.base.habits import newest
 from trainreport.frameworks.mmengine import MmEngine, latest_rows
-from trainreport.parsing.axis import SPLITS, Axis
+from trainreport.parsing.positions import SPLITS, RowPositions
 from trainreport.parsing.table import Table
 from trainreport.tables.run import Log
 
@@ -18,7 +18,7 @@ class Mmcv(MmEngine):
     def wrote_table(self, table: Table, source: str) -> bool:
         return table.has("mode", "epoch", "iter", "data_time")
 
-    def correct_axis(self, table: Table, axis: Axis) -> None:
+    def correct_axis(self, table: Table, axis: RowPositions) -> None:
         """On a validation row, `iter` is the number of validation batches."""
         training = axis.split == SPLITS.index("train")
         by_epoch = np.any((np.diff(axis.step[training]) <= 0) & (np.diff(axis.epoch[training]) > 0))

@@ -7,8 +7,8 @@ import numpy as np
 
 from trainreport.frameworks.base.framework import Framework
 from trainreport.frameworks.base.schemes import CONFIRMED, USUALLY, Scheme
-from trainreport.parsing.axis import SPLITS, Axis
 from trainreport.parsing.dialect import NUMBER, Dialect, on
+from trainreport.parsing.positions import SPLITS, RowPositions
 from trainreport.parsing.table import Table
 from trainreport.tables.names import is_quality
 
@@ -62,7 +62,7 @@ class MmEngine(Framework):
     def wrote_table(self, table: Table, source: str) -> bool:
         return table.has("step", "data_time", "time", "lr", "loss")
 
-    def correct_axis(self, table: Table, axis: Axis) -> None:
+    def correct_axis(self, table: Table, axis: RowPositions) -> None:
         validation = np.isnan(table.dense("lr"))
         axis.split[:] = np.where(validation, SPLITS.index("val"), SPLITS.index("train"))
         steps = axis.step[validation]

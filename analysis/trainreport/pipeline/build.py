@@ -10,11 +10,11 @@ from typing import Any, Self
 from trainreport.config import Config
 from trainreport.pipeline import gates
 from trainreport.pipeline.execution.workers import Workers
-from trainreport.pipeline.plan import Survey, survey
+from trainreport.pipeline.plan import WorkList, list_work
 from trainreport.pipeline.progress import Progress
 from trainreport.pipeline.storage.lock import locked
+from trainreport.pipeline.storage.manifest import Manifest, manifest_file
 from trainreport.pipeline.storage.outdir import Outdir
-from trainreport.pipeline.storage.receipt import Receipt, receipt_file
 
 PUBLISHED = "index/done.json"  # The output of the rule `index`, in the work folder.
 
@@ -27,7 +27,7 @@ class Build:
         self.cwd = Path.cwd()
         self.outdir = Outdir(config.outdir)
         self.progress = Progress()
-        self.survey: Survey | None = None
+        self.work_list: WorkList | None = None
         self.failure: str | None = None
         self.interrupted = False
         self.keep_work = False  # For the logs of a job that failed without saying why.
@@ -45,32 +45,32 @@ class Build:
             if not (self.dry or self.keep_work):
                 shutil.rmtree(self.outdir.work, ignore_errors=True)
 
-    def make_plan(self, targets: Collection[str], *, force: bool = False) -> Survey:
-        if self.survey is None:
+    def make_plan(self, targets: Collection[str], *, force: bool = False) -> WorkList:
+        if self.work_list is None:
             with chdir(self.cwd):
-                self.survey = survey(self.config, self.outdir, targets, live=self.live, force=force)
-        return self.survey
+                self.work_list = list_work(self.config, self.outdir, targets, live=self.live, force=force)
+        return self.work_list
 
     def prepare(self) -> None:
         """Write the plan where the jobs will find it."""
-        assert self.survey
+        assert self.work_list
         if not self.dry and not (self.outdir.work / "plan.json").exists():
-            self.survey.save(self.outdir)
+            self.work_list.save(self.outdir)
 
     @property
     def has_work(self) -> bool:
-        assert self.survey
-        return not self.survey.current or ("tables" in self.survey.plan.targets and self.config.csv)
+        assert self.work_list
+        return not self.work_list.current or ("tables" in self.work_list.plan.targets and self.config.csv)
 
     def outcome(self) -> gates.Outcome | None:
         """None if a target was not reached."""
-        if self.survey is None:
+        if self.work_list is None:
             return None
-        plan, work, receipt = self.survey.plan, self.outdir.work, self.survey.current
-        if receipt is None and (work / PUBLISHED).exists():
-            receipt = Receipt.load(receipt_file(self.outdir))
+        plan, work, manifest = self.work_list.plan, self.outdir.work, self.work_list.current
+        if manifest is None and (work / PUBLISHED).exists():
+            manifest = Manifest.load(manifest_file(self.outdir))
         extras = {target: work / f"{target}.json" for target in plan.targets if target in ("review", "nightly")}
-        if receipt is None or not all(file.exists() for file in extras.values()):
+        if manifest is None or not all(file.exists() for file in extras.values()):
             return None
         results: dict[str, Any] = {target: json.loads(file.read_bytes()) for target, file in extras.items()}
-        return gates.judge(plan, self.outdir, receipt, results, rebuilt=not self.survey.current)
+        return gates.judge(plan, self.outdir, manifest, results, rebuilt=not self.work_list.current)

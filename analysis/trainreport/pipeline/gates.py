@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from trainreport.pipeline.plan import Plan
+from trainreport.pipeline.plan import BuildPlan
 from trainreport.pipeline.progress import complain, say
+from trainreport.pipeline.storage.manifest import Manifest
 from trainreport.pipeline.storage.outdir import Outdir
-from trainreport.pipeline.storage.receipt import Receipt
 from trainreport.tables.numbers import plural
 
 BUILT, GATE_FAILED, NOT_BUILT = 0, 1, 2
@@ -31,35 +31,36 @@ class Outcome:
         return GATE_FAILED if self.failures else BUILT
 
 
-def judge(plan: Plan, outdir: Outdir, receipt: Receipt, results: dict[str, Any], *, rebuilt: bool) -> Outcome:
+def judge(plan: BuildPlan, outdir: Outdir, manifest: Manifest, results: dict[str, Any], *, rebuilt: bool) -> Outcome:
     """`results` holds what the jobs `review` and `nightly` returned, if they ran."""
     config, review = plan.config, results.get("review")
     failures = []
     if review and review["verdict"] == "worse" and "regression" in config.fail_on:
         failures.append("gate failed: the candidate is worse than the baseline")
     # A review judges its candidates: an old run that diverged must not fail every pull request after it.
-    judged = set(review["candidates"] if review else receipt.runs)
+    judged = set(review["candidates"] if review else manifest.runs)
     failing = set().union(*(_FAILING_SEVERITIES.get(gate, ()) for gate in config.fail_on))
-    found = [f"{run}: {kind} ({level})" for run, level, kind in receipt.findings if run in judged and level in failing]
+    found = [f"{run}: {kind} ({level})" for run, level, kind in manifest.findings if run in judged and level in failing]
     if found:
         failures.append(_listed(f"gate failed: {plural(len(found), 'finding')}", found))
-    if config.strict and receipt.problems:
-        failures.append(_listed(f"gate failed: {plural(len(receipt.problems), 'input problem')}", receipt.problems))
+    if config.strict and manifest.problems:
+        failures.append(_listed(f"gate failed: {plural(len(manifest.problems), 'input problem')}", manifest.problems))
     failures += results.get("nightly", [])
-    summary = ("Built " if rebuilt else "Up to date: ") + _counts(receipt)
+    summary = ("Built " if rebuilt else "Up to date: ") + _counts(manifest)
     if review:
         summary += f" Verdict: {review['verdict']}."
-    summary += f"\n{receipt.file_counts}."
-    if unread := receipt.unread_logs:
+    summary += f"\n{manifest.file_counts}."
+    if unread := manifest.unread_logs:
         summary += "\n" + _listed("Not read, though they may hold a training (`trainreport explain` says why):", unread)
+    summary += f"\n{manifest.caution}" * bool(manifest.caution)
     return Outcome(summary, failures, outdir.root / _product(plan))
 
 
-def _counts(receipt: Receipt) -> str:
-    severities = Counter(severity for _, severity, _ in receipt.findings)
-    counts = {"error": severities["error"], "warning": severities["warning"], "input problem": len(receipt.problems)}
+def _counts(manifest: Manifest) -> str:
+    severities = Counter(severity for _, severity, _ in manifest.findings)
+    counts = {"error": severities["error"], "warning": severities["warning"], "input problem": len(manifest.problems)}
     noted = ", ".join(plural(count, noun) for noun, count in counts.items() if count)
-    return plural(len(receipt.runs), "run") + (f", with {noted}." if noted else ".")
+    return plural(len(manifest.runs), "run") + (f", with {noted}." if noted else ".")
 
 
 def _listed(heading: str, items: list[str]) -> str:
@@ -67,7 +68,7 @@ def _listed(heading: str, items: list[str]) -> str:
     return "\n  ".join([heading, *items[:_MAX_LISTED], *more])
 
 
-def _product(plan: Plan) -> str:
+def _product(plan: BuildPlan) -> str:
     if "nightly" in plan.targets:
         return f"nightly/{plan.config.date}.html"
     if "review" in plan.targets:

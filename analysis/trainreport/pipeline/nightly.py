@@ -8,12 +8,12 @@ from pydantic import ValidationError
 from trainreport.compare.nights import night_of
 from trainreport.pages.nightly.digest import digest, subject
 from trainreport.pages.nightly.page import night_page, nights_page
-from trainreport.pipeline.built import Built
+from trainreport.pipeline.built_runs import BuiltRuns
 from trainreport.pipeline.notify import send
 from trainreport.tables.nights import Night
 
 
-def write_nightly(built: Built) -> list[str]:
+def write_nightly(built: BuiltRuns) -> list[str]:
     """Returns a message for each delivery that failed. Everything is published before anything is sent."""
     config, day = built.config, built.config.date or datetime.date.today()
     stored, notes = _stored_nights(built.outdir / "nightly", day)

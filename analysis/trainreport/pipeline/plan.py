@@ -15,9 +15,9 @@ from trainreport.discovery import find_sources, nothing_to_read
 from trainreport.discovery.files import File, Logdir, Source
 from trainreport.errors import InputError
 from trainreport.pipeline.storage.keys import key_of, reading_key, run_key
+from trainreport.pipeline.storage.manifest import Manifest, manifest_file
 from trainreport.pipeline.storage.outdir import Outdir
 from trainreport.pipeline.storage.ownership import refuse_to_overwrite
-from trainreport.pipeline.storage.receipt import Receipt, receipt_file
 from trainreport.tables.ledger import PASSED_OVER, Ledger
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ _OVERHEAD_BYTES = 200_000  # However small, a source takes about as long as read
 
 
 @dataclass(frozen=True)
-class Plan:
+class BuildPlan:
     config: Config
     cwd: str  # Where the user stands; jobs run there, so that relative paths hold.
     now: float
@@ -57,15 +57,15 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Survey:
+class WorkList:
     """A plan, with the parts of it that only some jobs need."""
 
-    plan: Plan
+    plan: BuildPlan
     sources: dict[str, Source]  # By key, less those known to hold nothing.
     blank: dict[str, str]  # The keys of those, and why each is passed over.
     ledger: Ledger  # Of every file that is not in `sources`.
     batches: list[list[str]]  # The keys of the sources to parse.
-    current: Receipt | None  # The last build's receipt, if all that it published still stands.
+    current: Manifest | None  # The last build's manifest, if all that it published still stands.
 
     def save(self, outdir: Outdir) -> None:
         def write(name: str, value: Any) -> None:
@@ -79,7 +79,7 @@ class Survey:
         outdir.publish(outdir.work / "plan.json", self.plan.text())
 
 
-def survey(config: Config, outdir: Outdir, targets: Collection[str], *, live: bool, force: bool) -> Survey:
+def list_work(config: Config, outdir: Outdir, targets: Collection[str], *, live: bool, force: bool) -> WorkList:
     """List the logdirs and compare them with the cache. Opens only the samples of crowds, and writes nothing."""
     wanted = _checked_targets(targets, config)
     if "nightly" in wanted and config.date is None:
@@ -109,7 +109,7 @@ def survey(config: Config, outdir: Outdir, targets: Collection[str], *, live: bo
     unread = [key for key in sources if key not in parsed]
     limit = config.batches or _default_batches(sources.values())
     batches = share(unread, limit, lambda key: weight_of(sources[key]))
-    plan = Plan(
+    plan = BuildPlan(
         config=config,
         cwd=os.getcwd(),
         now=time.time(),
@@ -122,7 +122,7 @@ def survey(config: Config, outdir: Outdir, targets: Collection[str], *, live: bo
         parse_batches=len(batches),
         render_batches=max(1, min(limit, len(sources))),
     )
-    return Survey(plan, sources, blank, found.ledger, batches, _current_receipt(plan, outdir))
+    return WorkList(plan, sources, blank, found.ledger, batches, _current_manifest(plan, outdir))
 
 
 def share(items: Sequence[T], batches: int, weight: Callable[[T], int]) -> list[list[T]]:
@@ -201,11 +201,11 @@ def _known_blank(outdir: Outdir) -> dict[str, str]:
         return {}
 
 
-def _current_receipt(plan: Plan, outdir: Outdir) -> Receipt | None:
+def _current_manifest(plan: BuildPlan, outdir: Outdir) -> Manifest | None:
     if plan.force or "review" in plan.targets or "nightly" in plan.targets:
         return None  # Those two read the cache, and it is the rule `assemble` that finds any damage there.
-    receipt = Receipt.load(receipt_file(outdir))
-    if receipt is None or receipt.key != plan.key or (plan.pages and not receipt.pages):
+    manifest = Manifest.load(manifest_file(outdir))
+    if manifest is None or manifest.key != plan.key or (plan.pages and not manifest.pages):
         return None
-    expired = receipt.expires is not None and receipt.expires <= plan.now
-    return receipt if not expired and outdir.holds(receipt.files) else None
+    expired = manifest.expires is not None and manifest.expires <= plan.now
+    return manifest if not expired and outdir.holds(manifest.files) else None

@@ -5,14 +5,14 @@ from trainreport.config import Config
 from trainreport.discovery.provenance import git_commit
 from trainreport.pages.review.page import review_page
 from trainreport.pages.review.text import review_json, review_markdown
-from trainreport.pipeline.built import Built
+from trainreport.pipeline.built_runs import BuiltRuns
 
 
 def check_sides(names: list[str], config: Config) -> None:
     pick_sides(names, config)
 
 
-def write_review(built: Built) -> list[str]:
+def write_review(built: BuiltRuns) -> list[str]:
     """Returns the names of the candidate's runs."""
     runs = {run.name: run for run in built.summaries}
     baseline, candidate = ([runs[name] for name in side] for side in pick_sides(list(runs), built.config))

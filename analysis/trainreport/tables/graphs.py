@@ -41,6 +41,11 @@ class Graph(Record):
     edges: list[Edge] = field(default_factory=list)
     operations: int = 0  # How many the file holds, if it lists operations rather than layers.
 
+    @property
+    def declares_layers(self) -> bool:
+        """Whether its writer lists the layers itself, so that none had to be pieced together."""
+        return self.encoding in ("singa", "keras")
+
 
 @dataclass
 class Norm(Record):

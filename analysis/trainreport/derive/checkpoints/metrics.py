@@ -36,7 +36,7 @@ def join_metrics(entries: list[Entry], run: Run) -> None:
                 row.value, row.nearby = (reading.value, reading.nearby) if reading else (None, False)
 
 
-class _Axis:
+class _SortedRows:
     """The rows of a series in order of their step or epoch. Of rows at one place, the last counts."""
 
     def __init__(self, places: Floats) -> None:
@@ -62,8 +62,8 @@ class _Curve:
         self.series, self.lag = series, log_lag(run)
         batch = run.fact("samples_per_step") if series.step_unit == "sample" else None
         self.per_step = batch.value if batch else 1.0
-        self.by_epoch = _Axis(series.epoch)
-        self.by_step = _Axis(
+        self.by_epoch = _SortedRows(series.epoch)
+        self.by_step = _SortedRows(
             series.step / self.per_step + self.lag if series.step_unit == "step" or batch else np.empty(0)
         )
 
@@ -108,7 +108,7 @@ class _Curve:
                 return at
         return None
 
-    def _axis_for(self, row: Checkpoint) -> tuple[_Axis, float | None]:
+    def _axis_for(self, row: Checkpoint) -> tuple[_SortedRows, float | None]:
         if row.epoch is not None and len(self.by_epoch.rows):
             return self.by_epoch, row.epoch
         return self.by_step, row.step if len(self.by_step.rows) else None

@@ -41,8 +41,7 @@ def _chosen(graphs: list[Graph]) -> Graph:
 def _merit(graph: Graph) -> tuple[bool, ...]:
     folder, _, name = graph.source.rpartition("/")
     evaluates = name.startswith("test_net") or split_and_metric(folder.rpartition("/")[2])[0] in ("val", "test")
-    in_layers = graph.encoding in ("singa", "keras")
-    return len(graph.nodes) > 1, not evaluates, in_layers, any(node.shape for node in graph.nodes)
+    return len(graph.nodes) > 1, not evaluates, graph.declares_layers, any(node.shape for node in graph.nodes)
 
 
 def _test_steps(run: Run) -> int:

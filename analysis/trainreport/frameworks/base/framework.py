@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Literal
 
 from trainreport.frameworks.base.habits import Habit
 from trainreport.frameworks.base.schemes import FinishedMark, Naming, Scheme
-from trainreport.parsing.axis import Axis
 from trainreport.parsing.dialect import Dialect
+from trainreport.parsing.positions import RowPositions
 from trainreport.parsing.table import Table
 from trainreport.tables.checkpoints import Checkpoint, Save
 from trainreport.tables.decisions import Answer
@@ -58,7 +58,7 @@ class Framework:
     def wrote_table(self, table: Table, source: str) -> bool:
         return False
 
-    def correct_axis(self, table: Table, axis: Axis) -> None:
+    def correct_axis(self, table: Table, axis: RowPositions) -> None:
         """Called before the rows of its table become series."""
 
     def finish_table(self, table: Table, source: str, log: Log) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from trainreport.compare.leaderboards import Board, make_boards
 from trainreport.config import Config
+from trainreport.derive.main_metric import unmatched_setting
 from trainreport.figures.curves.chart import Chart
 from trainreport.figures.labels import clipped
 from trainreport.pages.charts.grid import chart_grid, chart_section, overlay_note
@@ -71,6 +72,7 @@ def _page(runs: Sequence[Run], boards: list[Board], ledger: Ledger, context: Con
         mixed=len(boards) > 1 and not boards[0].dominates(len(runs)),
         problem_count=len(found),
         ledger=ledger,
+        caution=unmatched_setting(runs, context.config),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from trainreport.compare.leaderboards import Board, Entry, make_boards
 from trainreport.config import Config
+from trainreport.derive.main_metric import unmatched_setting
 from trainreport.pages import markdown
 from trainreport.pages.answer import best_place, status_of, troubles
 from trainreport.pages.index.overview import Overview, all_problems, mean_and_spread, overview_of
@@ -23,6 +24,7 @@ def summary_markdown(runs: Sequence[Run], ledger: Ledger, config: Config) -> str
     for most in _ROW_LIMITS:
         blocks = [
             *_opening(overview, config),
+            *filter(None, [markdown.text(unmatched_setting(runs, config))]),
             *_files(ledger, most),
             *_findings(overview, most),
             *(block for board in boards for block in _board(board, most)),

@@ -15,7 +15,7 @@ from trainreport.errors import InputError
 from trainreport.pipeline.build import PUBLISHED, Build
 from trainreport.pipeline.execution.workers import Workers
 from trainreport.pipeline.gates import NOT_BUILT
-from trainreport.pipeline.plan import Plan
+from trainreport.pipeline.plan import BuildPlan
 from trainreport.pipeline.progress import Progress, complain
 from trainreport.pipeline.settings import typed_settings
 from trainreport.pipeline.storage.outdir import Outdir
@@ -31,8 +31,8 @@ class Rules:
     def __init__(self, outdir: Outdir, workers: Workers) -> None:
         self.outdir, self._workers = outdir, workers
 
-    def plan(self) -> Plan:
-        return Plan.load(self.outdir)
+    def plan(self) -> BuildPlan:
+        return BuildPlan.load(self.outdir)
 
     # The rules' input functions.
 
@@ -74,9 +74,9 @@ class MainRules(Rules):
     def __init__(self, build: Build, workflow: Any) -> None:
         super().__init__(build.outdir, build.workers)
         self._build, self._workflow = build, workflow
-        self._plan: Plan | None = None
+        self._plan: BuildPlan | None = None
 
-    def plan(self) -> Plan:
+    def plan(self) -> BuildPlan:
         """Made when a rule first asks, because only then does Snakemake know its targets and whether to force them."""
         if self._plan is None:
             asked = self._workflow.dag_settings

@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import Any
 
 from trainreport.pipeline.jobs.job import carry_out
-from trainreport.pipeline.plan import Plan
+from trainreport.pipeline.plan import BuildPlan
 from trainreport.pipeline.storage.outdir import Outdir
 
 _MODULES = ("readers.events", "pipeline.jobs.assemble", "pipeline.jobs.render", "pipeline.jobs.index")
@@ -31,7 +31,7 @@ def main() -> None:
 
     gc.disable()  # Imports make many objects and no garbage.
     outdir = Outdir(sys.argv[1])
-    plan = Plan.load(outdir)
+    plan = BuildPlan.load(outdir)
     os.chdir(plan.cwd)
     if "--warm" in sys.argv[2:]:
         _warm_up(plan)
@@ -41,7 +41,7 @@ def main() -> None:
         reply(error=carry_out(outdir, tell=reply, **request))
 
 
-def _warm_up(plan: Plan) -> None:
+def _warm_up(plan: BuildPlan) -> None:
     """Until the first job comes, do what nearly every build needs."""
     steps: list[Callable[[], object]] = [partial(import_module, f"trainreport.{module}") for module in _MODULES]
     if plan.pages:
@@ -53,7 +53,7 @@ def _warm_up(plan: Plan) -> None:
             step()
 
 
-def _compile(template: str, plan: Plan) -> None:
+def _compile(template: str, plan: BuildPlan) -> None:
     from trainreport.pages.templating import precompile
 
     precompile(template, plan.config)

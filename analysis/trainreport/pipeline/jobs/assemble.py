@@ -12,10 +12,10 @@ from trainreport.errors import InputError
 from trainreport.pages.paths import page_path, slug
 from trainreport.pipeline.jobs.job import Job
 from trainreport.pipeline.plan import blank_file, share, weight_of
-from trainreport.pipeline.storage.cache import Recipe, store
+from trainreport.pipeline.storage.cache import RunInputs, store
 from trainreport.pipeline.storage.keys import key_of
+from trainreport.pipeline.storage.manifest import manifest_file
 from trainreport.pipeline.storage.ownership import refuse_to_overwrite
-from trainreport.pipeline.storage.receipt import receipt_file
 from trainreport.tables.ledger import PASSED_OVER, Ledger
 
 
@@ -37,11 +37,11 @@ def run(job: Job) -> dict[str, Any]:
         job.cache.discard_if_unused()
         raise
 
-    receipt_file(outdir).unlink(missing_ok=True)  # From here on, what is published starts to change.
+    manifest_file(outdir).unlink(missing_ok=True)  # From here on, what is published starts to change.
     outdir.publish(blank_file(outdir), json.dumps(job.read("blank.json") | blank))
-    recipes = _recipes(job, digests, assembly.plans)
-    stale = [recipe for recipe in recipes if plan.force or not _is_current(job, recipe)]
-    batches = share(stale, plan.render_batches, lambda recipe: sum(weight_of(job.sources[k]) for k in recipe.sources))
+    all_inputs = _run_inputs(job, digests, assembly.plans)
+    stale = [inputs for inputs in all_inputs if plan.force or not _is_current(job, inputs)]
+    batches = share(stale, plan.render_batches, lambda inputs: sum(weight_of(job.sources[k]) for k in inputs.sources))
     for number, batch in enumerate(batches):
         store(outdir, outdir.work / f"runs-{number}", batch)
     return {
@@ -73,21 +73,21 @@ def _failed_to_open(digests: list[Digest]) -> bool:
     return any(problem.is_unopened for digest in digests for problem in digest.problems)
 
 
-def _recipes(job: Job, digests: dict[str, list[Digest]], plans: list[RunPlan]) -> list[Recipe]:
+def _run_inputs(job: Job, digests: dict[str, list[Digest]], plans: list[RunPlan]) -> list[RunInputs]:
     origins = [(key, position) for key, own in digests.items() for position in range(len(own))]
-    recipes = []
+    all_inputs = []
     for plan in plans:
         own = [origins[member.index] for member in plan.members]
         # A member's place among all the logs shifts whenever another run appears, so it must not count in the key.
         plan.members = [replace(member, index=index) for index, member in enumerate(plan.members)]
         key = key_of(job.plan.run_key, plan, own, [digests[key][position].problems for key, position in own])
-        recipes.append(Recipe(key, plan, [key for key, _ in own], [position for _, position in own]))
-    return recipes
+        all_inputs.append(RunInputs(key, plan, [key for key, _ in own], [position for _, position in own]))
+    return all_inputs
 
 
-def _is_current(job: Job, recipe: Recipe) -> bool:
-    rendered = job.cache.rendered(recipe.plan.name)
-    if rendered is None or rendered.recipe.key != recipe.key:
+def _is_current(job: Job, inputs: RunInputs) -> bool:
+    rendered = job.cache.rendered(inputs.plan.name)
+    if rendered is None or rendered.inputs.key != inputs.key:
         return False
     expires = rendered.summary.status_expires
     if (expires is not None and expires <= job.plan.now) or not job.outdir.holds(rendered.tables):

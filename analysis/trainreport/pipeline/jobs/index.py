@@ -3,12 +3,14 @@
 import json
 from contextlib import suppress
 
+from trainreport.derive.main_metric import unmatched_setting
 from trainreport.pages.charts.export import index_figures
 from trainreport.pages.index.page import index_page
 from trainreport.pages.index.summary import summary_json, summary_markdown
 from trainreport.pages.paths import page_path
-from trainreport.pipeline.built import Built
+from trainreport.pipeline.built_runs import BuiltRuns
 from trainreport.pipeline.jobs.job import Job
+from trainreport.pipeline.storage.manifest import Manifest, manifest_file
 from trainreport.pipeline.storage.outdir import LIVE_STAMP, Outdir, Sizes
 from trainreport.pipeline.storage.publishing import (
     BIG_TABLES,
@@ -17,22 +19,21 @@ from trainreport.pipeline.storage.publishing import (
     publish_table,
     remove_other_parts,
 )
-from trainreport.pipeline.storage.receipt import Receipt, receipt_file
 from trainreport.tables.run import TABLES
 
 _SECONDS_BETWEEN_LIVE_RETRIES = 300
 
 
 def run(job: Job) -> None:
-    built = Built(job)
+    built = BuiltRuns(job)
     files = _publish_tables(job.outdir, built)
     if job.plan.pages:
         files |= _publish_pages(job, built)
     job.cache.prune(job.sources, built.rendered)
-    job.outdir.publish(receipt_file(job.outdir), _receipt(job, built, files).text())
+    job.outdir.publish(manifest_file(job.outdir), _manifest(job, built, files).text())
 
 
-def _publish_tables(outdir: Outdir, built: Built) -> Sizes:
+def _publish_tables(outdir: Outdir, built: BuiltRuns) -> Sizes:
     files = {path: size for rendered in built.rendered.values() for path, size in rendered.tables.items()}
     for table in TABLES:
         if table in BIG_TABLES:  # A part with no rows keeps the folder readable when no run has any.
@@ -43,7 +44,7 @@ def _publish_tables(outdir: Outdir, built: Built) -> Sizes:
     return files
 
 
-def _publish_pages(job: Job, built: Built) -> Sizes:
+def _publish_pages(job: Job, built: BuiltRuns) -> Sizes:
     outdir, contents = job.outdir, (built.summaries, built.ledger, built.config)
     files = {path: size for rendered in built.rendered.values() for path, size in rendered.pages.items()}
     index = index_page(*contents)
@@ -65,13 +66,13 @@ def _pages_in_last_summary(outdir: Outdir) -> set[str]:
     return set()
 
 
-def _receipt(job: Job, built: Built, files: Sizes) -> Receipt:
+def _manifest(job: Job, built: BuiltRuns, files: Sizes) -> Manifest:
     runs = built.summaries
     problems = [*built.ledger.problems, *(problem for run in runs for problem in run.problems)]
     expiries = [run.status_expires for run in runs if run.status_expires is not None]
     if job.read("runs.json")["retry"]:
         expiries.append(job.plan.now + (_SECONDS_BETWEEN_LIVE_RETRIES if job.plan.live else 0))
-    return Receipt(
+    return Manifest(
         key=job.plan.key,
         pages=job.plan.pages,
         expires=min(expiries, default=None),
@@ -81,4 +82,5 @@ def _receipt(job: Job, built: Built, files: Sizes) -> Receipt:
         problems=[f"{problem.source}: {problem.message}" for problem in problems],
         file_counts=built.ledger.sentence(),
         unread_logs=[row.source for row in built.ledger.unread_logs],
+        caution=unmatched_setting(runs, built.config),
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 from trainreport.discovery.files import Source
 from trainreport.errors import InputError
-from trainreport.pipeline.plan import Plan, load_sources
+from trainreport.pipeline.plan import BuildPlan, load_sources
 from trainreport.pipeline.storage.cache import Cache
 from trainreport.pipeline.storage.outdir import Outdir
 
@@ -21,7 +21,7 @@ class FatalItem(Exception):
 class Job:
     def __init__(self, outdir: Outdir, batch: int | None, fatal: dict[str, str], tell: Callable[..., None]) -> None:
         self.outdir, self.batch = outdir, batch
-        self.plan = Plan.load(outdir)
+        self.plan = BuildPlan.load(outdir)
         self.cache = Cache(outdir, self.plan.config)
         self._fatal, self._tell = fatal, tell
 

@@ -23,7 +23,7 @@ _COPY_BYTES = 16 << 20
 
 
 @dataclass
-class Recipe(Record):
+class RunInputs(Record):
     """How to make one run from the cache."""
 
     key: str  # Changes if anything that the run's tables or page depend on does.
@@ -36,7 +36,7 @@ class Recipe(Record):
 class Rendered(Record):
     """What was published for one run."""
 
-    recipe: Recipe
+    inputs: RunInputs
     summary: Run
     tables: Sizes
     pages: Sizes  # Empty after a build of the tables alone.
@@ -63,10 +63,10 @@ class Cache:
         for key in keys:
             self._path("digests", key).unlink(missing_ok=True)
 
-    def run(self, recipe: Recipe, sources: dict[str, Source], now: float) -> Run:
-        logs = {key: self._logs(key, sources[key]) for key in dict.fromkeys(recipe.sources)}
-        members = [logs[key][position] for key, position in zip(recipe.sources, recipe.positions, strict=True)]
-        return build_run(recipe.plan, members, self._config, now)
+    def run(self, inputs: RunInputs, sources: dict[str, Source], now: float) -> Run:
+        logs = {key: self._logs(key, sources[key]) for key in dict.fromkeys(inputs.sources)}
+        members = [logs[key][position] for key, position in zip(inputs.sources, inputs.positions, strict=True)]
+        return build_run(inputs.plan, members, self._config, now)
 
     def rendered(self, name: str) -> Rendered | None:
         return self._load("runs", key_of(name))

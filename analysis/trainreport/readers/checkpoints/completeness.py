@@ -10,10 +10,10 @@ from trainreport.tables.names import natural_key
 def half_written(checkpoints: Mapping[str, list[str]]) -> dict[str, str]:
     """Takes the paths of each checkpoint's files. Returns why, for each that is unfinished."""
     listings = {name: "\n".join(checkpoints[name]) for name in sorted(checkpoints, key=natural_key)}
-    found = {}
+    found: dict[str, str] = {}
     for framework in frameworks():
-        for mark in framework.unfinished_marks:
-            found |= dict.fromkeys(_holding(mark, listings), f"{framework.title} marks it as unfinished")
+        for pattern in framework.unfinished_marks:
+            found |= dict.fromkeys(_holding(pattern, listings), f"{framework.title} marks it as unfinished")
         for mark in framework.finished_marks:
             marked = _holding(mark.pattern, listings)
             # Versions differ in whether they write the mark at all, so an earlier save of the series must show it.

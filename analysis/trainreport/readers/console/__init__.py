@@ -9,11 +9,13 @@ from trainreport.parsing.curve import Curve
 from trainreport.readers.console.dumps import read_dumps
 from trainreport.readers.console.general import Reading, read_shapes
 from trainreport.readers.console.general.shapes import MAX_FORMS
-from trainreport.readers.console.naming import told_apart
+from trainreport.readers.console.naming import by_training, told_apart
 from trainreport.readers.console.scan import Scan
 from trainreport.readers.console.trainings import logs_of
 from trainreport.readers.console.verdict import is_training, without_curves
+from trainreport.tables.decisions import Decision
 from trainreport.tables.findings import Problem
+from trainreport.tables.media import Hparam
 from trainreport.tables.run import Fact, Log, Rows
 
 
@@ -34,7 +36,16 @@ def read_console(file: File, patterns: list[str], *, named: bool, to_the_end: bo
     hparams, facts = read_dumps(scan.first_block, curves, file.path)
     whole.hparams = whole.hparams or hparams
     whole.facts += [fact for fact in facts if fact.name not in {known.name for known in whole.facts}]
-    return logs_of(scan, whole, curves, reading)
+    logs = []
+    for name, own in by_training(curves).items():
+        for log in logs_of(scan, whole, told_apart(own), reading):
+            if name:
+                log.hparams.append(Hparam("training", name, file.path))
+                log.decisions.append(Decision("restart", "named on each line", f"its lines say '{name}'", file.path))
+            logs.append(log)
+    for number, log in enumerate(logs if len(logs) > 1 else [], 1):
+        log.part = number
+    return logs
 
 
 def _curves(scan: Scan, reading: Reading, named: bool) -> list[Curve]:
@@ -44,7 +55,7 @@ def _curves(scan: Scan, reading: Reading, named: bool) -> list[Curve]:
         general = []
     for dialect in scan.dialects:
         general = dialect.revise(general)
-    return told_apart([curve for dialect in scan.dialects for curve in dialect.curves()] + general)
+    return [curve for dialect in scan.dialects for curve in dialect.curves()] + general
 
 
 def _whole_log(scan: Scan) -> Log:

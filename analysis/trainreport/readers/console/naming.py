@@ -1,12 +1,38 @@
-"""Tells apart the curves of a console log that agree in name, split and unit."""
+"""Tells apart the curves of a console log that agree in name, split and unit: as other trainings, or as variants."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from trainreport.parsing.curve import BAR, Curve
-from trainreport.tables.names import split_and_metric
+from trainreport.tables.names import role_of, split_and_metric
 from trainreport.tables.scalars import REPEATED
+
+_WORD_FOR_A_TRAINING = re.compile(r"(?i)\b(?:model|run|exp|experiment|method|optimizer|arch|config|variant)\b")
+
+
+def by_training(curves: list[Curve]) -> dict[str, list[Curve]]:
+    """Models that train side by side print the same lines, each under its own name. One training has no name.
+
+    The parts of one model do so too, but they have no validation of their own.
+    """
+    losses = [one for one in curves if role_of(one.series.tag) == "loss" and not one.series.held_out]
+    main = max(losses, key=lambda one: len(one.rows), default=None)
+    twins = [one for one in losses if main and _key(one) == _key(main) and 2 * len(one.rows) > len(main.rows) > 2]
+    labels = [one.label.split() for one in twins if not one.label.startswith(("rank ", BAR))]
+    common = set.intersection(*map(set, labels)) if len(labels) > 1 else set()
+    names = [[word for word in label if word not in common] for label in labels]
+    if len(names) < 2 or not all(names):
+        return {"": curves}
+    groups: dict[str, list[Curve]] = {" ".join(name): [] for name in names}
+    for curve in curves:
+        said = set(curve.label.split())
+        name = max(names, key=lambda name: len(name) * said.issuperset(name))  # Else the first.
+        groups[" ".join(name)].append(curve)
+    validated = all(any(one.series.held_out for one in group) for group in groups.values())
+    is_several = len(groups) == len(names) and all(groups.values())
+    return groups if is_several and (validated or _WORD_FOR_A_TRAINING.search(" ".join(common))) else {"": curves}
 
 
 def told_apart(curves: list[Curve]) -> list[Curve]:

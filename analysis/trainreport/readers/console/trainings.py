@@ -20,8 +20,7 @@ def logs_of(scan: Scan, whole: Log, curves: list[Curve], reading: Reading) -> li
     logs = [_part(scan, whole, part, *span) for part, span in zip(parts, spans, strict=True)]
     for log, found in zip(logs, _endings(scan, parts, spans), strict=True):
         log.endings = found or log.endings
-    for number, (log, answer) in enumerate(zip(logs, answers[:1] + answers, strict=False), 1):
-        log.part = number
+    for log, answer in zip(logs, answers[:1] + answers, strict=False):
         log.decisions.append(answer.decision("restart", scan.file.path))
     return logs
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from trainreport.frameworks import HOME_MADE, frameworks
 from trainreport.frameworks.base.framework import Framework
-from trainreport.parsing.axis import SPLITS, Axis
 from trainreport.parsing.columns import kind_of
 from trainreport.parsing.curve import Curve
 from trainreport.parsing.detection import mark_unmeasured
 from trainreport.parsing.first_epoch import first_epoch
+from trainreport.parsing.positions import SPLITS, RowPositions
 from trainreport.parsing.table import Column, Table
 from trainreport.parsing.trainings import cut, mark_closing, training_starts
 from trainreport.readers.tables import shapes
@@ -59,7 +59,7 @@ def _reruns(table: Table, source: str, framework: Framework, kind: str) -> list[
 
 
 def _read(table: Table, source: str, framework: Framework, kind: str) -> tuple[Log, list[Curve]]:
-    axis = Axis.of(table)
+    axis = RowPositions.of(table)
     framework.correct_axis(table, axis)
     first = first_epoch(framework.first_epoch, _lowest_trained_epoch(table, axis))
     axis.count_epochs(first.value, framework.first_step)
@@ -90,7 +90,7 @@ def _read(table: Table, source: str, framework: Framework, kind: str) -> tuple[L
     return log, curves
 
 
-def _facts(table: Table, axis: Axis, source: str) -> Iterator[Fact]:
+def _facts(table: Table, axis: RowPositions, source: str) -> Iterator[Fact]:
     """The length of an epoch, and the planned length where a column repeats it in every row."""
     if axis.steps_per_epoch:
         yield Fact("steps_per_epoch", axis.steps_per_epoch, source)
@@ -100,7 +100,7 @@ def _facts(table: Table, axis: Axis, source: str) -> Iterator[Fact]:
             yield Fact("total_epochs" if plan[1].lower() == "epoch" else "total_steps", float(values[0]), source)
 
 
-def _lowest_trained_epoch(table: Table, axis: Axis) -> float:
+def _lowest_trained_epoch(table: Table, axis: RowPositions) -> float:
     """The lowest with a training loss, or the lowest of all in a table that has no such column."""
     losses = [name for name in table.named("value") if role_of(name) == "loss"]
     trained = [table.columns[name].rows for name in losses if split_and_metric(name)[0] in (None, "train")]
@@ -110,7 +110,7 @@ def _lowest_trained_epoch(table: Table, axis: Axis) -> float:
     return 0 if has_stepped or (axis.epoch[rows] == 0).any() else 1
 
 
-def _curves(tag: str, column: Column, axis: Axis, source: str) -> Iterator[Curve]:
+def _curves(tag: str, column: Column, axis: RowPositions, source: str) -> Iterator[Curve]:
     """A curve for each split and unit that a column's rows have."""
     splits = axis.split[column.rows]
     for code in np.flatnonzero(np.bincount(splits)):
@@ -121,7 +121,7 @@ def _curves(tag: str, column: Column, axis: Axis, source: str) -> Iterator[Curve
             yield Curve(series, rows[picked])
 
 
-def _placings(rows: Ints, axis: Axis) -> Iterator[tuple[str, NDArray[np.bool_], Floats | Ints, Floats]]:
+def _placings(rows: Ints, axis: RowPositions) -> Iterator[tuple[str, NDArray[np.bool_], Floats | Ints, Floats]]:
     """Places rows by step where they have one, and else by epoch. Yields the unit, a mask, steps and epochs."""
     stepped = ~np.isnan(axis.step[rows])
     by_epoch = ~stepped & ~np.isnan(axis.epoch[rows])

@@ -10,7 +10,7 @@ import numpy as np
 
 from trainreport.parsing.curve import BAR, LAST_BATCH, Curve
 from trainreport.readers.console.general import choice, labels, repeats
-from trainreport.readers.console.general.axes import Axis, Placer, last_of_each_pass
+from trainreport.readers.console.general.axes import Placement, Placer, last_of_each_pass
 from trainreport.readers.console.general.bars import settle_bars
 from trainreport.readers.console.general.epochs import Epochs, find_epochs
 from trainreport.readers.console.general.forms import Metric
@@ -105,7 +105,7 @@ def _stated_split(stream: Stream, metric: Metric) -> str | None:
     return "train" if role == "lr" or (role == "resource" and trains and not split_in(metric.tag)) else metric.split
 
 
-def _describe(reading: Reading, axis: Axis) -> None:
+def _describe(reading: Reading, axis: Placement) -> None:
     """Adds what an axis shows of the training's length, and what was guessed to make it."""
     stream = axis.stream
     if axis.unit == "line" and len(stream) > 1:

@@ -15,7 +15,7 @@ from trainreport.tables.vocabulary import EPOCH_WORDS
 
 
 @dataclass(eq=False)
-class Axis:
+class Placement:
     stream: Stream
     step: np.ndarray
     unit: str
@@ -31,9 +31,9 @@ class Placer:
 
     def __init__(self, epochs: Epochs) -> None:
         self.epochs = epochs
-        self.counting: list[Axis] = []
+        self.counting: list[Placement] = []
 
-    def place(self, stream: Stream) -> Axis:
+    def place(self, stream: Stream) -> Placement:
         if "step" not in stream.slots:
             return self._without_steps(stream)
         axis = self._with_steps(stream)
@@ -65,19 +65,19 @@ class Placer:
     def _outer_unit(self, stream: Stream) -> str:
         return EPOCH_WORDS.get(stream.form.outer, "epoch") if "epoch" in stream.slots else self.epochs.unit
 
-    def _by_epoch(self, stream: Stream, logged: Floats, completed: Floats) -> Axis:
+    def _by_epoch(self, stream: Stream, logged: Floats, completed: Floats) -> Placement:
         unit = self._outer_unit(stream)
-        return Axis(stream, logged, unit, completed if unit == "epoch" else None)
+        return Placement(stream, logged, unit, completed if unit == "epoch" else None)
 
-    def _with_steps(self, stream: Stream) -> Axis:
+    def _with_steps(self, stream: Stream) -> Placement:
         step, total = stream.slots["step"], stream.slots.get("steps")
         unit = "sample" if _counts_samples(stream) else "step"
         logged, completed = self._epoch_of(stream)
         if logged is None or completed is None:
             laps = _laps(stream)
-            return Axis(stream, step, unit, None) if laps is None else self._within_epochs(stream, laps, unit)
+            return Placement(stream, step, unit, None) if laps is None else self._within_epochs(stream, laps, unit)
         if (completed % 1).any():
-            return Axis(stream, step, unit, completed)
+            return Placement(stream, step, unit, completed)
         if not stream.form.inner and "epoch" not in stream.slots and (step == logged).all():
             return self._by_epoch(stream, logged, completed)
         turns, in_epochs = np.diff(logged) != 0, self._outer_unit(stream) == "epoch"
@@ -88,9 +88,9 @@ class Placer:
         if restarts:
             axis = self._within_epochs(stream, completed, unit)
             return axis if in_epochs else replace(axis, epoch=None, per_epoch=None)
-        return Axis(stream, step, unit, _spread(step, completed) if in_epochs else None)
+        return Placement(stream, step, unit, _spread(step, completed) if in_epochs else None)
 
-    def _within_epochs(self, stream: Stream, completed: Floats, unit: str) -> Axis:
+    def _within_epochs(self, stream: Stream, completed: Floats, unit: str) -> Placement:
         step, total = stream.slots["step"], stream.slots.get("steps")
         shared = next((axis.per_epoch for axis in self.counting if axis.per_epoch and axis.unit == unit), None)
         if total is not None and (longest := float(np.nan_to_num(total).max())) >= max(step.max(), 1):
@@ -105,9 +105,9 @@ class Placer:
         epoch += np.maximum(rising, 0, out=rising)
         rising *= length
         rising += step
-        return Axis(stream, rising, unit, epoch, length)
+        return Placement(stream, rising, unit, epoch, length)
 
-    def _without_steps(self, stream: Stream) -> Axis:
+    def _without_steps(self, stream: Stream) -> Placement:
         logged, completed = self._epoch_of(stream)
         fractional = completed is not None and bool((completed % 1).any())
         if logged is not None and completed is not None and not fractional and _mostly_moves(logged):
@@ -117,10 +117,10 @@ class Placer:
         order = np.arange(1.0, len(stream) + 1)
         if completed is None or self._outer_unit(stream) != "epoch":
             once_a_bar = "bar length" in stream.slots and len(stream) > 1
-            return Axis(stream, order, "epoch", order) if once_a_bar else Axis(stream, order, "line", None)
-        return Axis(stream, order, "line", completed if fractional else _spread(order, completed))
+            return Placement(stream, order, "epoch", order) if once_a_bar else Placement(stream, order, "line", None)
+        return Placement(stream, order, "line", completed if fractional else _spread(order, completed))
 
-    def _borrowed(self, stream: Stream) -> Axis | None:
+    def _borrowed(self, stream: Stream) -> Placement | None:
         """The steps of the counting stream whose rows come closest before this one's."""
         options = []
         for axis in self.counting:
@@ -132,7 +132,7 @@ class Placer:
         _, index, axis = min(options, key=lambda option: option[0])
         start = max(axis.step[0] - interval(axis.step), 0)
         epoch = None if axis.epoch is None else np.where(index >= 0, axis.epoch[index], np.floor(axis.epoch[0]))
-        return Axis(stream, np.where(index >= 0, axis.step[index], start), axis.unit, epoch)
+        return Placement(stream, np.where(index >= 0, axis.step[index], start), axis.unit, epoch)
 
 
 def last_of_each_pass(stream: Stream) -> Stream:

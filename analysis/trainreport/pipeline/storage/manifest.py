@@ -12,7 +12,7 @@ CACHE_FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Receipt:
+class Manifest:
     key: str
     pages: bool  # False after a build of the tables alone.
     expires: float | None  # When a status changes by the clock alone, or an unreadable file is due another try.
@@ -22,20 +22,21 @@ class Receipt:
     problems: list[str]
     file_counts: str  # In words.
     unread_logs: list[str]
+    caution: str  # About the settings.
 
     def text(self) -> str:
-        return json.dumps({"format": CACHE_FORMAT, "checksum": key_of(vars(self)), "receipt": vars(self)})
+        return json.dumps({"format": CACHE_FORMAT, "checksum": key_of(vars(self)), "manifest": vars(self)})
 
     @classmethod
     def load(cls, file: Path) -> Self | None:
         """None if it is missing, damaged or of another format."""
         try:
             stored = json.loads(file.read_bytes())
-            sound = stored["format"] == CACHE_FORMAT and stored["checksum"] == key_of(stored["receipt"])
-            return cls(**stored["receipt"]) if sound else None
+            sound = stored["format"] == CACHE_FORMAT and stored["checksum"] == key_of(stored["manifest"])
+            return cls(**stored["manifest"]) if sound else None
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
 
-def receipt_file(outdir: Outdir) -> Path:
-    return outdir.state / "receipt.json"
+def manifest_file(outdir: Outdir) -> Path:
+    return outdir.state / "manifest.json"

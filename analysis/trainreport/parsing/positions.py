@@ -17,7 +17,7 @@ _YEAR_2001, _YEAR_2286 = 1e9, 1e10  # In Unix seconds.
 
 
 @dataclass
-class Axis:
+class RowPositions:
     """Arrays with one value a row, NaN where the row has none."""
 
     step: Floats
@@ -30,7 +30,7 @@ class Axis:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, table: Table) -> "Axis":
+    def of(cls, table: Table) -> "RowPositions":
         counters = [_counter(table, kind) for kind in STEP_KINDS]
         moving = (one for one in counters if np.fmax.reduce(one) > np.fmin.reduce(one))
         step = next(moving, next((one for one in counters if not np.isnan(one).all()), counters[0]))

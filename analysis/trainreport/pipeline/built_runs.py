@@ -11,7 +11,7 @@ from trainreport.tables.ledger import Ledger
 from trainreport.tables.run import Run
 
 
-class Built:
+class BuiltRuns:
     def __init__(self, job: Job) -> None:
         self.config, self.now = job.plan.config, job.plan.now
         self.outdir: Path = job.outdir.root
@@ -38,7 +38,7 @@ class Built:
         """One run in full. For a run that could not be built, its summary, which says why."""
         rendered = self.rendered[name]
         try:
-            run = self._job.cache.run(rendered.recipe, self._job.sources, self.now)
+            run = self._job.cache.run(rendered.inputs, self._job.sources, self.now)
         except InputError:
             raise
         except Exception:

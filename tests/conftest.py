@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import trainreport
+from support.checkpoints import write_files
+
 CHECKOUT = Path(__file__).resolve().parents[1]
 
 # A cloud client that lacks credentials would otherwise ask a metadata address for them.
@@ -33,3 +36,14 @@ def corpus():
 @pytest.fixture(scope="session")
 def examples():
     return CHECKOUT / "examples"
+
+
+@pytest.fixture(scope="session")
+def data():
+    return CHECKOUT / "tests" / "data"
+
+
+@pytest.fixture
+def tables_of(tmp_path):
+    """Writes the files, given by path, and reads the folder."""
+    return lambda files=(), **settings: trainreport.read(write_files(tmp_path, files), **settings)

@@ -23,7 +23,8 @@ def test_a_classifier_that_never_leaves_one_class(tables_of, score):
 
 
 def test_a_loss_that_rises_while_the_rate_warms_up(tables_of, tmp_path):
-    write_events(tmp_path, curve("loss", np.linspace(1, 2, 80) * jitter(80)), curve("lr", np.linspace(0, 1e-3, 80)))
+    loss = np.r_[np.linspace(1, 4, 60), np.geomspace(4, 2, 940)] * jitter(1000)
+    write_events(tmp_path, curve("loss", loss), curve("lr", np.minimum(np.arange(1000), 100) * 1e-5))
     assert kinds(tables_of()) == []
 
 

@@ -64,12 +64,8 @@ def test_a_gan_has_no_best_loss(tables_of):
         pytest.param({"train.log": LOG, "config.yaml": "patience: 2\nepochs: 50\n"}, "finished", id="patience"),
         pytest.param({"train.log": LOG, "config.yaml": "patience: 5\nepochs: 50\n"}, "unknown", id="patience left"),
         pytest.param({"train.log": LOG + "RuntimeError: CUDA error: launch failure\n"}, "crashed", id="bare error"),
-        pytest.param(
-            {"train.log": as_console(rows()[:5]) + TRACEBACK + as_console(rows()[5:])}, "crashed", id="buffer"
-        ),
-        pytest.param(
-            {"train.log": as_console(rows()[:1]) + TRACEBACK + as_console(rows()[1:])}, "unknown", id="survived"
-        ),
+        pytest.param({"train.log": LOG + TRACEBACK + as_console(rows(first=7)[:1])}, "crashed", id="buffered line"),
+        pytest.param({"train.log": LOG + TRACEBACK + as_console(rows(first=7))}, "unknown", id="survived"),
     ],
 )
 def test_ending(tables_of, files, status):

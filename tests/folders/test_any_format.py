@@ -30,14 +30,8 @@ def test_main_metric_status_and_checkpoint(read, first):
     records = rows(first=first, loss=LOSS, val_loss=VAL_LOSS, val_acc=ACCURACY)
     tables = read(records, dict.fromkeys(saved, "") | {"config.yaml": "epochs: 6\nlr: 0.1\n"})
     (run,) = tables.runs.itertuples()
-    assert (run.tag, run.split, run.direction, run.best_epoch, run.status) == (
-        "val_acc",
-        "val",
-        "higher",
-        5,
-        "finished",
-    )
-    assert run.best == pytest.approx(0.82)
+    assert (run.tag, run.split, run.direction, run.status) == ("val_acc", "val", "higher", "finished")
+    assert (run.best, run.best_epoch) == pytest.approx((0.82, 5))
     assert tables.checkpoints.query("best")[["path", "epoch"]].values.tolist() == [[saved[4], 5]]
 
 

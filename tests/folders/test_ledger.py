@@ -132,10 +132,10 @@ def test_a_log_of_501_folds(tables_of):
     assert len(tables_of({"train.log": log}).runs) == 501
 
 
-def test_numbers_past_the_thousandth_on_a_line_are_read_or_named(tables_of):
+def test_numbers_past_the_thousandth_on_a_line_are_read(tables_of):
     wide = [row | {f"norm_{at}": at + row["loss"] for at in range(1100)} for row in rows()]
     tables = tables_of({"train.log": as_console(wide)})
-    assert "norm_1099" in set(tables.scalars.tag) or tables.problems.source.tolist() == ["train.log"]
+    assert tables.scalars.tag.nunique() == 1102
 
 
 def test_a_config_on_one_long_line(tables_of):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.events import curve, write_events
 from support.logs import LOSS, VAL_LOSS, as_console, as_csv, rows, write_as_events
 
 CRASH = 'Traceback (most recent call last):\n  File "train.py", line 9, in <module>\nKeyError: 3\n'
@@ -48,12 +49,26 @@ def test_files_of_one_training(tables_of, files):
 
 def test_trainings_told_apart_by_a_name_on_each_line(tables_of):
     models = {"resnet": rows(), "vgg": rows(0.3)}
-    log = "".join(
-        f"[{name}] " + as_console(records[at : at + 1]) for at in range(6) for name, records in models.items()
-    )
+    log = "".join(f"[{name}] " + as_console([own[at]]) for at in range(6) for name, own in models.items())
     tables = tables_of({"train.log": log})
     assert tables.runs.best.tolist() == pytest.approx([min(VAL_LOSS), min(VAL_LOSS) + 0.3])
     assert tables.hparams.query("name == 'training'").value.tolist() == list(models)
+
+
+def test_trainings_whose_lines_have_an_epoch_but_no_step(tables_of):
+    training = "".join(f"{{'loss': {v}, 'learning_rate': 0.001, 'epoch': {at / 2}}}\n" for at, v in enumerate(LOSS, 1))
+    closing = "{'train_runtime': 95.3, 'train_loss': 0.9, 'epoch': 3.0}\n"
+    tables = tables_of({"folds.log": training + closing + training.replace("1.9312", "1.8") + closing})
+    assert tables.runs.status.tolist() == ["finished", "finished"]
+
+
+def test_a_launch_that_died_before_its_first_reward_rewrites_no_earlier_training(tables_of, tmp_path):
+    for launch, points in enumerate([30, 1, 30]):
+        start = 1_600_000_000 + 10_000 * launch
+        tags = ["fps", "reward"] if points > 1 else ["fps"]
+        curves = (curve(tag, [launch + at for at in range(points)], start=start, pace=60) for tag in tags)
+        write_events(tmp_path, *curves, name=f"events.out.tfevents.{start}.host")
+    assert tables_of().scalars.groupby(["run", "tag"]).size().tolist() == [30] * 4
 
 
 def test_a_checkpoint_goes_to_the_run_that_it_is_named_after_or_to_none(tables_of):

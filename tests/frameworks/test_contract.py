@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from support.checkpoints import write_files
 from support.events import curve
 from support.logs import LOSS, as_json_lines
+from support.reports import only_run
 from support.text_logs import styles_in
 from trainreport.bundled import ROOT
 from trainreport.frameworks import framework_of, frameworks
@@ -70,13 +72,13 @@ SAMPLES = {
     "stable-baselines3": events("rollout/ep_rew_mean"),
     "tao": tao_spec("training_config {\n  num_epochs: 6\n}\n"),
     "tao/classification": tao_spec("train_config {\n  n_epochs: 6\n}\n"),
-    "tao/detectnet_v2": folder(ROOT / "examples/tao"),
+    "tao/detectnet_v2": tao_spec("bbox_rasterizer_config {\n  deadzone_radius: 0.67\n}\n"),
     "tao/mask_rcnn": tao_spec("num_steps_per_eval: 300\nmaskrcnn_config {\n  nlayers: 18\n}\n"),
     "tao/multitask": tao_spec('dataset_config {\n  train_csv_path: "train.csv"\n}\n'),
     "tao/unet": tao_spec("training_config {\n  epochs: 6\n}\n"),
     "tensorflow": console("estimator"),
     "timm": console("timm-resumed"),
-    "torch.distributed": saving("step-600/__0_0.distcp", "step-600/.metadata"),
+    "torch.distributed": saving("step-600/__0_0.distcp"),
     "torchtitan": console("torchtitan-validation"),
     "torchvision": console("torchvision"),
     "ultralytics": console("ultralytics"),
@@ -90,10 +92,11 @@ def framework(request):
     return request.param
 
 
-def test_its_sample_is_one_run_of_that_framework(framework, tables_of):
-    tables = tables_of(SAMPLES[framework.name])
-    assert tables.runs.framework.tolist() == [framework.name]
-    assert tables.problems.empty and len(tables.scalars) + len(tables.checkpoints) > 0
+def test_its_sample_is_one_run_of_that_framework(framework, tmp_path):
+    """A library that only saves checkpoints shows in what is said of them."""
+    run, _ = only_run(write_files(tmp_path, SAMPLES[framework.name]))
+    assert run.framework == framework.name or any(framework.title in (row.unusable or "") for row in run.checkpoints)
+    assert (run.series or run.checkpoints) and not run.problems
 
 
 def test_its_declarations_are_sound(framework):

@@ -45,7 +45,8 @@ def trainreport(monkeypatch, capsys, tmp_path):
         jobs.clear()
         static_text.cache_clear()  # As in a new worker.
         place = ["--logdir", str(logdir)] if logdir else []
-        monkeypatch.setattr(sys, "argv", ["trainreport", name, *place, "--cores", "1", *map(str, arguments)])
+        cores = ["--cores", "1"] * (name != "explain")
+        monkeypatch.setattr(sys, "argv", ["trainreport", name, *place, *cores, *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             cli.main()
         return Ended(stop.value.code or 0, *capsys.readouterr(), list(jobs))

@@ -28,7 +28,7 @@ def test_a_log_that_gave_nothing_is_named_beside_the_verdict(trainreport):
     write_files(Path("logs"), {"b/train.log": UNREADABLE})
     assert trainreport("build").status == 0
     for text in (Path("reports/index.html").read_text(), Path("reports/summary.md").read_text()):
-        assert "b/train.log" in text and "No training problems found" not in text
+        assert "b/train.log" in text.replace("<wbr>", "") and "No training problems found" not in text
 
 
 def test_a_main_metric_that_matches_nothing_is_said_with_the_nearest_tags(trainreport):
@@ -39,10 +39,10 @@ def test_a_main_metric_that_matches_nothing_is_said_with_the_nearest_tags(trainr
 
 
 def test_different_tasks_are_ranked_apart(trainreport):
-    for name, scale in (("CartPole-v1", 500), ("Acrobot-v1", 5)):
+    for name, scale in (("CartPole-v1/a", 500), ("CartPole-v1/b", 400), ("Acrobot-v1/a", 5), ("Acrobot-v1/b", 4)):
         write_files(Path("logs", name), {"train.log": as_console(rows(reward=[scale * at for at in (0.1, 0.5, 0.9)]))})
     trainreport("build")
-    assert Path("reports/summary.md").read_text().count("\n| Run") == 2
+    assert Path("reports/summary.md").read_text().count("## Runs on ") == 2
 
 
 @pytest.mark.parametrize("name", ["index.html", "summary.md", "summary.json", "runs/a.html"])

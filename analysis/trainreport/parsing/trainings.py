@@ -100,7 +100,9 @@ def training_starts(curves: list[Curve], fold_starts: list[int], *, timed: bool 
     main = main_curve(curves)
     main = main.take(main.series.state == LIVE)
     series = main.series
-    if len(series) < 3 or not len(returns := returns_in(series.step)):
+    # Points that are only numbered in order never go back, though their epochs do.
+    counter = series.epoch if series.step_unit == "line" and np.isfinite(series.epoch).all() else series.step
+    if len(series) < 3 or not len(returns := returns_in(counter)):
         return []
     bounds = [0, *returns.tolist(), len(series)]
     may_go_round = series.step_unit == "step" and len(returns) > 1 and not is_reward(series.tag)
@@ -116,11 +118,11 @@ def training_starts(curves: list[Curve], fold_starts: list[int], *, timed: bool 
         )
         answer = first_answer(_RULES, back)
         if answer.value is Meaning.NEW_TRAINING:
-            starts.append(Answer(_first_row(curves, before, after), answer.reason, answer.rule))
+            starts.append(Answer(first_row(curves, before, after), answer.reason, answer.rule))
     return starts
 
 
-def _first_row(curves: list[Curve], before: int, after: int) -> int:
+def first_row(curves: list[Curve], before: int, after: int) -> int:
     """The first row between two of the main curve's at which any curve goes back: it may evaluate before it trains."""
     first = after
     for curve in curves:

@@ -54,8 +54,8 @@ def split_and_metric(tag: str) -> tuple[str | None, str]:
 
     >>> [split_and_metric(tag) for tag in ("val_loss", "Loss/train", "Valid Loss", "lr")]
     [('val', 'loss'), ('train', 'Loss'), ('val', 'Loss'), (None, 'lr')]
-    >>> [split_and_metric(tag) for tag in ("v_loss", "train/val_loss", "val/IoU/train", "v_num")]
-    [('val', 'loss'), ('val', 'loss'), ('val', 'IoU/train'), (None, 'v_num')]
+    >>> [split_and_metric(tag) for tag in ("v_loss", "train/val_loss", "val/IoU/train", "v_num", "valid_1's auc")]
+    [('val', 'loss'), ('val', 'loss'), ('val', 'IoU/train'), (None, 'v_num'), ('val', 'auc')]
     """
     if (translated := english(tag)) != tag:
         tag = " ".join(word for word in words(translated) if word.isascii())
@@ -70,7 +70,7 @@ def split_and_metric(tag: str) -> tuple[str | None, str]:
     after = tag[word.end() :]
     if before.endswith(("(", "[")) and after.startswith((")", "]")):
         before, after = before[:-1], after[1:]
-    after = re.sub(r"^(?:'s|_\d+)(?![^\W_])", "", after)  # "valid's rmse", "validation_0-logloss"
+    after = re.sub(r"^(?:_\d+)?(?:'s)?(?![^\W_])", "", after)  # "valid_1's rmse", "validation_0-logloss"
     return LOGGED_SPLIT_WORDS[word[0].lower()], (before + after.lstrip(_SEPARATORS)).strip(_SEPARATORS) or tag
 
 
@@ -122,8 +122,8 @@ def role_of(metric: str) -> str:
 
     >>> [role_of(name) for name in ("box_loss", "loss scale", "mAP50", "grad_norm", "lr-Adam", "epoch")]
     ['loss', 'other', 'score', 'norm', 'lr', 'counter']
-    >>> [role_of(name) for name in ("loss1/top-1", "losses/entropy", "timing/reward")]
-    ['score', 'loss', 'resource']
+    >>> [role_of(name) for name in ("loss1/top-1", "losses/entropy", "timing/reward", "lambda_l1")]
+    ['score', 'loss', 'resource', 'other']
     """
     text = QUALIFIER.sub("", " ".join(words(english(metric).replace("²", "2"))))
     if text.startswith("neg ") and text.endswith(("error", "log loss")):

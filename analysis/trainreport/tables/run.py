@@ -82,6 +82,7 @@ class Log(Rows):
     framework: str | None = None  # Lower case: "keras", "lightning", "huggingface", "tao/detectnet_v2".
     part: int = 0  # 1, 2, ... where one file holds several trainings. Each becomes a run.
     splits_declared: bool = False  # Its framework says what each split is for, so that none is guessed.
+    output_folders: list[str] = rows()  # Where it says that its job writes, as it prints them.
     passed_over: str = ""  # Why the source gave no rows, in words. Such a log joins no run.
     looks_like_log: bool = False  # It was passed over though it may well hold a training, so the verdict names it.
 

@@ -67,6 +67,7 @@ ROLES = {
     "resource": any_word("(?:run|wall|epoch)?time|timings?|timers?|eta|elapsed|duration|seconds|mem|memory|flos"),
     "other": any_word(
         "scale|(?:loss|cost) (?:weight|percentage|autoweight|coef)|std|count|thr(?:esh(?:old)?)?|hp metric|run mean"
+        "|(?:lambda|alpha) l [12]$|l [12] (?:ratio|weight|lambda|coef)$"
     ),
     "loss": any_word(
         r"\w*loss(?:es)?|cost|nll|b?ce|xent|cross ?entropy|criterion|trl|tel|^l (?:g |d )?(?:pix|total|percep)"

@@ -167,7 +167,7 @@ def _printed_paths(log: Log) -> list[str]:
     """Where the log says that its job writes."""
     places = [row.value for row in log.hparams if _OUTPUT_SETTING.search(row.name)]
     saved = [save.name for save in log.saves[:_MOST_PATHS] + log.saves[-_MOST_PATHS:]]
-    return [path.replace("\\", "/")[-300:] for path in dict.fromkeys(places + saved) if path]
+    return [path.replace("\\", "/")[-300:] for path in dict.fromkeys(places + log.output_folders + saved) if path]
 
 
 def _trains(series: list[Series]) -> bool:

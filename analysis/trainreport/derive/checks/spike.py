@@ -41,7 +41,7 @@ def spike(subject: Subject, threshold: float) -> list[Finding]:
     curve, jumps = max(found, key=lambda pair: len(pair[1]))
     reported = sorted(jumps[:MOST_REPORTED], key=lambda jump: jump.start)
     others = len(jumps) - len(reported)
-    return [_finding(curve, jump, others if jump is reported[0] else 0) for jump in reported]
+    return [_finding(subject, curve, jump, others if jump is reported[0] else 0) for jump in reported]
 
 
 def _spikes_in(subject: Subject, curve: Curve, threshold: float) -> list[Jump]:
@@ -139,12 +139,14 @@ def _periodic(jumps: list[Jump]) -> bool:
     return bool((np.abs(periods - periods.round()) < 0.02).all())
 
 
-def _finding(curve: Curve, jump: Jump, others: int) -> Finding:
+def _finding(subject: Subject, curve: Curve, jump: Jump, others: int) -> Finding:
     outcome = f"was back by {curve.at(jump.end)}" if jump.end < len(curve) else "was not fully back when the log ends"
     more = f" Smaller spikes that are not listed: at least {others}." if others else ""
+    advice = "Look at the batches there; if it recurs, clip gradients or lower the learning rate."
+    if subject.just_resumed(curve, jump.start):
+        advice = "The run had just been resumed: check that it loaded the weights, the optimizer and the schedule."
     message = (
         f"{curve.name} jumped from {number(jump.level, 3)} to {number(curve.values[jump.peak], 3)} at "
-        f"{curve.at(jump.start)} and {outcome}.{more} Look at the batches there; if it recurs, clip gradients or "
-        "lower the learning rate."
+        f"{curve.at(jump.start)} and {outcome}.{more} {advice}"
     )
     return curve.finding(jump.start, "spike", "warning", message)

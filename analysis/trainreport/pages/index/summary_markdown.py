@@ -78,7 +78,9 @@ def _board(board: Board, most: int) -> Iterator[str]:
     better = f" ({metric.direction} is better)" if metric and metric.direction else ""
     task = f" on {markdown.text(board.task, 200)}" if board.task else ""
     yield (
-        f"## Runs{task} by {markdown.text(metric.label, 200)}{better}" if metric else "## Runs with no metric in common"
+        f"## Runs{task} by {markdown.text(metric.label, 200)}{better}"
+        if metric
+        else "## Runs with no task and metric in common"
     )
     if board.has_seeds:
         rows = [(markdown.code(one.name), mean_and_spread(one), str(len(one.scores))) for one in board.groups[:most]]

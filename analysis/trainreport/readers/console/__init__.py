@@ -10,6 +10,7 @@ from trainreport.readers.console.dumps import read_dumps
 from trainreport.readers.console.general import Reading, read_shapes
 from trainreport.readers.console.general.shapes import MAX_FORMS
 from trainreport.readers.console.naming import by_training, told_apart
+from trainreport.readers.console.saves import output_folders
 from trainreport.readers.console.scan import Scan
 from trainreport.readers.console.trainings import logs_of
 from trainreport.readers.console.verdict import is_training, without_curves
@@ -63,6 +64,7 @@ def _whole_log(scan: Scan) -> Log:
     path, logs = scan.file.path, [dialect.log for dialect in scan.dialects]
     named = [log for log in logs if log.framework] or [one.log for one in scan.dialects if one.has_points()]
     whole = Log(reader="console log", medium="console", problems=list(scan.problems), notes=list(scan.notes))
+    whole.output_folders = output_folders(scan.first_block)
     if named:
         whole.reader, whole.framework = named[0].reader, named[0].framework
     if scan.patterns.has_matched():

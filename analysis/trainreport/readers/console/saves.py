@@ -1,4 +1,4 @@
-"""Lines that say a checkpoint was written, in any framework's words."""
+"""Lines that say a checkpoint was written, or where the job writes, in any framework's words."""
 
 import re
 
@@ -32,6 +32,17 @@ _STEP = re.compile(
 )
 # Keras and MMEngine count from 1. Elsewhere a stated epoch may count from either, so the last one logged is safer.
 _EPOCH = re.compile(r"Epoch (\d{1,9}): .{0,200}saving model|Saving checkpoint at (\d{1,9}) epochs")
+_OUTPUT_FOLDER = re.compile(
+    r"(?i)\b(?:(?:logging|(?:logg|writ|sav)ing (?:logs|results|outputs?|events|summaries)|(?:logs|results) saved) to:?"
+    r"|(?:output|log|save|work|run|experiment) (?:dir|directory|folder):|--logdir)"
+    r"[ =]{1,9}['\"]?([\w.~=+-]{0,200}/[\w.~=/+-]{1,400})"
+)
+_OPENING_CHARS = 50_000
+
+
+def output_folders(opening: Block) -> list[str]:
+    """Those that a job announces as it starts."""
+    return [path.rstrip(".") for path in _OUTPUT_FOLDER.findall(opening.text, 0, _OPENING_CHARS)]
 
 
 class SaveScanner:

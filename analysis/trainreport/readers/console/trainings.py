@@ -20,6 +20,7 @@ def logs_of(scan: Scan, whole: Log, curves: list[Curve], reading: Reading) -> li
     logs = [_part(scan, whole, part, *span) for part, span in zip(parts, spans, strict=True)]
     for log, found in zip(logs, _endings(scan, parts, spans), strict=True):
         log.endings = found or log.endings
+    logs[0].output_folders = whole.output_folders[: 1 if answers else None]  # The others may be later trainings'.
     for log, answer in zip(logs, answers[:1] + answers, strict=False):
         log.decisions.append(answer.decision("restart", scan.file.path))
     return logs

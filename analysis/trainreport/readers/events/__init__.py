@@ -10,7 +10,7 @@ from trainreport.config import Config
 from trainreport.discovery.files import File, Source
 from trainreport.frameworks import frameworks
 from trainreport.parsing.curve import Curve
-from trainreport.parsing.trainings import main_curve, returns_in, training_starts
+from trainreport.parsing.trainings import first_row, main_curve, returns_in, training_starts
 from trainreport.readers.events.folder import read_folder
 from trainreport.readers.settings.meanings import facts_in
 from trainreport.tables.decisions import Answer
@@ -38,11 +38,11 @@ def _later_trainings(log: Log, files: Sequence[File]) -> list[Answer[int]]:
     if len(files) < 2 or not any(is_quality(series.tag) and len(series.sources) > 1 for series in log.series):
         return []
     place = {file.path: at for at, file in enumerate(files)}
-    curves = [
+    every = [
         Curve(one, np.repeat([place[source] for source in one.sources], np.diff([*one.source_starts, len(one)])))
         for one in log.series
-        if is_quality(one.tag)
     ]
+    curves = [one for one in every if is_quality(one.series.tag)]
     # An agent's loss wanders, so only its reward shows whether a launch began afresh.
     main = main_curve([one for one in curves if is_reward(one.series.tag)] or curves)
     turns = np.flatnonzero(np.diff(main.rows)) + 1
@@ -50,7 +50,12 @@ def _later_trainings(log: Log, files: Sequence[File]) -> list[Answer[int]]:
         return []  # Several processes wrote at the same time.
     launches = set(main.rows[np.intersect1d(turns, returns_in(main.series.step))].tolist())
     answers = {one.value: one for one in training_starts([main], [], timed=True)}
-    return [answer for first, answer in answers.items() if first in launches]
+    # A launch that died before its first reward goes with the training after it, or it would rewrite the one before.
+    return [
+        answer._replace(value=first_row(every, int(main.rows[main.rows < first][-1]), first))
+        for first, answer in answers.items()
+        if first in launches
+    ]
 
 
 def _read_files(files: Sequence[File], source: Source, config: Config) -> Log:

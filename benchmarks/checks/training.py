@@ -26,7 +26,7 @@ SCHEDULES: dict[str, Callable[[float], float]] = {  # The share of the run done 
 
 
 @dataclass(frozen=True)
-class RunInputs:
+class Recipe:
     task: Callable[[], Task] = mlp
     steps: int = 600
     batch: int = 32
@@ -45,79 +45,79 @@ class RunInputs:
 
 
 class Trainer:
-    def __init__(self, inputs: RunInputs, folder: Path) -> None:
-        self.inputs, self.folder, self.task = inputs, folder, inputs.task()
-        self.planted = int(inputs.steps * (0.35 + 0.35 * torch.rand(()).item()))
-        self.rows = self.task.train[: inputs.samples]
-        wrong = self.rows[: int(inputs.wrong_labels * len(self.rows))]
+    def __init__(self, recipe: Recipe, folder: Path) -> None:
+        self.recipe, self.folder, self.task = recipe, folder, recipe.task()
+        self.planted = int(recipe.steps * (0.35 + 0.35 * torch.rand(()).item()))
+        self.rows = self.task.train[: recipe.samples]
+        wrong = self.rows[: int(recipe.wrong_labels * len(self.rows))]
         self.task.targets[wrong] = self.task.targets[self.rows[torch.randint(len(self.rows), (len(wrong),))]]
         self.weights = dict(self.task.model.named_parameters())
-        if inputs.fault == "freeze":
+        if recipe.fault == "freeze":
             next(iter(self.weights.values())).requires_grad_(False)
-        kind, options = (torch.optim.Adam, {}) if inputs.adam else (torch.optim.SGD, {"momentum": 0.9})
-        self.optimizer = kind(self.weights.values(), inputs.lr, **options)
+        kind, options = (torch.optim.Adam, {}) if recipe.adam else (torch.optim.SGD, {"momentum": 0.9})
+        self.optimizer = kind(self.weights.values(), recipe.lr, **options)
         self.validations: list[tuple[float, int]] = []
 
     def run(self) -> dict[str, int]:
         """Train, and return the logged steps of the planted fault and of the best validation."""
-        for _ in range(self.inputs.pretrain):
+        for _ in range(self.recipe.pretrain):
             self.update(0, 0.003)
-        start = time.time() - 4 * 3600 if self.inputs.fault == "hang" else LONG_AGO
+        start = time.time() - 4 * 3600 if self.recipe.fault == "hang" else LONG_AGO
         self.clock_offset = start - CLOCK_SPEED * time.thread_time()
-        per_epoch = self.inputs.steps // self.inputs.epochs
-        if self.inputs.resume:
-            self.train(range(self.inputs.epochs // 2), per_epoch)
+        per_epoch = self.recipe.steps // self.recipe.epochs
+        if self.recipe.resume:
+            self.train(range(self.recipe.epochs // 2), per_epoch)
             self.clock_offset += 3600
         try:
-            self.train(range(self.inputs.epochs // 2 - 2 if self.inputs.resume else 0, self.inputs.epochs), per_epoch)
+            self.train(range(self.recipe.epochs // 2 - 2 if self.recipe.resume else 0, self.recipe.epochs), per_epoch)
         except RuntimeError:
             (self.folder / "train.err").write_text(traceback.format_exc())
-        planted = self.planted if self.inputs.log_every else -(-self.planted // per_epoch)
-        last = self.inputs.steps if self.inputs.log_every else self.inputs.epochs
-        if self.inputs.fault == "save last":
+        planted = self.planted if self.recipe.log_every else -(-self.planted // per_epoch)
+        last = self.recipe.steps if self.recipe.log_every else self.recipe.epochs
+        if self.recipe.fault == "save last":
             torch.save({}, self.folder / f"step_{last}.pt")
         return {"planted": planted, "best": min(self.validations)[1], "start": 0, "length": last}
 
     def train(self, epochs: range, per_epoch: int) -> None:
-        inputs = self.inputs
+        recipe = self.recipe
         with SummaryWriter(self.folder, max_queue=10_000) as self.writer:
             for epoch in epochs:
                 losses = []
                 for step in range(epoch * per_epoch + 1, (epoch + 1) * per_epoch + 1):
-                    if inputs.fault == "hang" and step > self.planted:
+                    if recipe.fault == "hang" and step > self.planted:
                         return
                     losses.append(self.update(step, self.rate(step)))
-                    if inputs.log_every and step % inputs.log_every == 0:
+                    if recipe.log_every and step % recipe.log_every == 0:
                         self.log_training(step, losses[-1])
-                if not inputs.log_every:
+                if not recipe.log_every:
                     step = epoch + 1
                     self.log_training(step, sum(losses) / per_epoch)
                 self.validate(step)
 
     def rate(self, step: int) -> float:
-        inputs, since = self.inputs, step - self.planted
-        rate = inputs.lr * SCHEDULES[inputs.schedule](step / inputs.steps)
-        if (inputs.fault == "rate" and since >= 0) or (inputs.fault == "kick" and 0 <= since < 2):
-            return rate * inputs.factor
-        return rate * inputs.factor ** (max(since, 0) / inputs.steps) if inputs.fault == "growing rate" else rate
+        recipe, since = self.recipe, step - self.planted
+        rate = recipe.lr * SCHEDULES[recipe.schedule](step / recipe.steps)
+        if (recipe.fault == "rate" and since >= 0) or (recipe.fault == "kick" and 0 <= since < 2):
+            return rate * recipe.factor
+        return rate * recipe.factor ** (max(since, 0) / recipe.steps) if recipe.fault == "growing rate" else rate
 
     def update(self, step: int, rate: float) -> float:
-        inputs, task, since = self.inputs, self.task, step - self.planted
-        rows = self.rows[torch.randint(len(self.rows), (inputs.batch,))]
+        recipe, task, since = self.recipe, self.task, step - self.planted
+        rows = self.rows[torch.randint(len(self.rows), (recipe.batch,))]
         inputs, targets = task.inputs[rows], task.targets[rows]
-        if inputs.fault == "bad batch" and since == 0:
-            inputs, targets = inputs * inputs.factor, targets.roll(1, 0)
-        if inputs.fault == "bad data" and since >= 0:
+        if recipe.fault == "bad batch" and since == 0:
+            inputs, targets = inputs * recipe.factor, targets.roll(1, 0)
+        if recipe.fault == "bad data" and since >= 0:
             targets = targets.roll(1, 0)
-        if inputs.fault == "raise" and since == 0:
+        if recipe.fault == "raise" and since == 0:
             inputs = inputs[:, 1:]
-        for _ in range(int(inputs.factor) if inputs.fault == "extra work" and since >= 0 else 1):
+        for _ in range(int(recipe.factor) if recipe.fault == "extra work" and since >= 0 else 1):
             self.optimizer.zero_grad()
             loss = task.loss(task.model(inputs), targets)
-            (-loss if inputs.fault == "ascent" and since >= 0 else loss).backward()
-        if inputs.fault == "amplify" and since >= 0:  # Adam divides the growth out again, so only the norms show it.
+            (-loss if recipe.fault == "ascent" and since >= 0 else loss).backward()
+        if recipe.fault == "amplify" and since >= 0:  # Adam divides the growth out again, so only the norms show it.
             for weights in self.weights.values():
-                weights.grad *= inputs.factor ** (since / inputs.steps)
+                weights.grad *= recipe.factor ** (since / recipe.steps)
         self.optimizer.param_groups[0]["lr"] = rate
         self.optimizer.step()
         return loss.item()
@@ -130,15 +130,15 @@ class Trainer:
 
     def log_training(self, step: int, loss: float) -> None:
         self.log("train/loss", loss, step)
-        if "lr" in self.inputs.extras.split():
+        if "lr" in self.recipe.extras.split():
             self.log("lr", self.optimizer.param_groups[0]["lr"], step)
-        if "norm" in self.inputs.extras.split():
+        if "norm" in self.recipe.extras.split():
             gradients = [weights.grad for weights in self.weights.values() if weights.grad is not None]
             self.log("grad_norm", torch.nn.utils.get_total_norm(gradients).item(), step)
 
     @torch.no_grad()
     def validate(self, step: int) -> None:
-        task, extras = self.task, self.inputs.extras.split()
+        task, extras = self.task, self.recipe.extras.split()
         outputs, targets = task.model.eval()(task.inputs[task.val]), task.targets[task.val]
         task.model.train()
         self.validations.append((task.loss(outputs, targets).item(), step))

@@ -141,3 +141,13 @@ def test_numbers_past_the_thousandth_on_a_line_are_read(tables_of):
 def test_a_config_on_one_long_line(tables_of):
     tables = tables_of({"train.log": LOG, "config.json": json.dumps({"prompt": "a " * 600_000, "lr": 0.003})})
     assert tables.problems.empty and tables.hparams.query("name == 'lr'").value.tolist() == ["0.003"]
+
+
+def test_a_settings_file_with_its_ending_in_capitals(tables_of):
+    assert tables_of({"train.log": LOG, "config.YAML": "lr: 0.003\n"}).hparams.value.tolist() == ["0.003"]
+
+
+def test_a_spreadsheet_s_error_in_the_first_column_costs_only_that_cell(tables_of):
+    tables = tables_of({"log.csv": "loss,epoch,val_loss\n#DIV/0!,1,0.9\n0.7,2,0.8\n0.6,3,0.7\n0.5,4,0.6\n"})
+    assert tables.scalars.tag.value_counts().to_dict() == {"val_loss": 4, "loss": 3}
+    assert tables.problems.source.tolist() == ["log.csv"]

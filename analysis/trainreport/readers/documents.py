@@ -41,7 +41,7 @@ def read_text(file: File) -> str:
 
 def read_document(file: File) -> Any:
     """What a JSON or YAML file holds."""
-    is_json = not file.name.endswith((".yaml", ".yml"))
+    is_json = not file.name.lower().endswith((".yaml", ".yml"))
     text = read_text(file)
     return _Copier(typed=not is_json).copy(_json(text) if is_json else _yaml(text))
 

@@ -20,6 +20,7 @@ _TITLE_ROWS = 20
 _SAMPLE_ROWS = 60
 _NAMED_NUMBER = re.compile(r"\s*+[A-Za-z][A-Za-z_/ ]{0,40}[:=] *+[-+]?\.?\d")
 _TENSOR = re.compile(r"tensor\(\[?([-+.\w]{1,40})\]?, [a-z_]{1,9}=[^()\n]{1,200}\)")  # Its commas part no cells.
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]{3,9}[!?]$)")  # A spreadsheet's #DIV/0! is a cell.
 _DIGIT = re.compile(r"\d")
 
 
@@ -171,7 +172,7 @@ def _is_number(cell: str) -> bool:
 
 
 def _holds_numbers(row: list[str]) -> bool:
-    return len(row) > 1 and not row[0].startswith("#") and (row[0].isdigit() or any(map(_is_number, row)))
+    return len(row) > 1 and not _COMMENT.match(row[0]) and (row[0].isdigit() or any(map(_is_number, row)))
 
 
 def _is_header(row: list[str]) -> bool:

@@ -15,7 +15,10 @@ def read(logdir: Path, out: Path) -> float:
     import trainreport.readers.events
     import trainreport.readers.text
     import trainreport.tables.arrow
+    from trainreport.derive.checks import checks
+    from trainreport.frameworks import frameworks
 
+    frameworks(), checks()  # Each imports its modules when first called.
     reader = trainreport.read
     start = time.perf_counter()
     rows = len(reader(logdir).scalars)

@@ -65,13 +65,13 @@ def _sources(
     owners: dict[str, str] = {}  # A checkpoint folder, or one inside it -> the folder that holds that checkpoint.
     for path, listing in listings.items():
         parent = posixpath.dirname(path)
-        if events := tuple(file for file in listing.files if is_event_file(file.name)):
+        if events := tuple(file for file in listing.files if "tfevents" in file.path and is_event_file(file.name)):
             yield Source("events", logdir, path, events)
         elif path and (parent in owners or weights.is_checkpoint_folder(listing, config)):
             owners[path] = owners.get(parent, parent)
             saved[owners[path]] += listing.files
             continue
-        if dumps := tuple(file for file in listing.files if is_graph_dump(file.name)):
+        if dumps := tuple(file for file in listing.files if file.path.endswith(".json") and is_graph_dump(file.name)):
             yield Source("dumps", logdir, path, dumps)
         saved[path] += weights.checkpoint_files(listing, config)
         taken = {file.path for file in (*events, *dumps, *saved[path])}

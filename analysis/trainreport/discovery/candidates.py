@@ -32,7 +32,7 @@ _SAVED_HISTORY = re.compile(r"(?i)(?:evaluations|.*(?:history|loss|losses|metric
 _JOB_OUTPUT = (".log", ".out", ".err")
 _DIGITS = re.compile(r"\d+")
 _CROWD = 50  # More like files than this are sampled before all are opened.
-_SAMPLES = 8
+_SAMPLES = 4
 
 
 def why_skipped(folder_name: str) -> str | None:

@@ -1,6 +1,5 @@
 """What discovery hands to the readers: files, grouped into sources."""
 
-import posixpath
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -26,7 +25,7 @@ class File:
 
     @property
     def name(self) -> str:
-        return posixpath.basename(self.path)
+        return self.path.rpartition("/")[2]
 
     def open(self) -> BinaryIO:
         return open_location(self.location)

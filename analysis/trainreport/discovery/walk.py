@@ -88,7 +88,8 @@ class _Walk:
         self._pass_over_bulk(path, bulk)
         listing = Listing(path, [], [])
         for name, entry in sorted(named.items()):
-            if not _is_output(child := f"{path}/{name}" if path else name, self._outdirs):
+            child = f"{path}/{name}" if path else name
+            if not (self._outdirs and _is_output(child, self._outdirs)):
                 self._add(listing, name, child, entry)
         return listing
 

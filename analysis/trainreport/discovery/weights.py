@@ -126,7 +126,7 @@ def checkpoint_files(listing: Listing, config: Config) -> list[File]:
 
 def _may_be_part(file: File) -> bool:
     """A quick test that spares the folders of a dataset all the others."""
-    name = file.path.rpartition("/")[2]
+    name = file.name
     return name.endswith(_OTHER_ENDINGS) or ".data-0" in name or name in POINTERS or _has_telling_name(name)
 
 

@@ -12,7 +12,7 @@ from trainreport.frameworks import frameworks
 from trainreport.parsing.curve import Curve
 from trainreport.parsing.trainings import first_row, main_curve, returns_in, training_starts
 from trainreport.readers.events.folder import read_folder
-from trainreport.readers.settings.meanings import facts_in
+from trainreport.readers.stated_settings import facts_in
 from trainreport.tables.decisions import Answer
 from trainreport.tables.names import is_quality, is_reward
 from trainreport.tables.run import Fact, Log, SourceFile

@@ -5,10 +5,10 @@ from typing import Any
 
 from trainreport.config import Config
 from trainreport.discovery.files import File, Source
+from trainreport.readers import stated_settings
 from trainreport.readers.console.dumps import printed_settings
 from trainreport.readers.documents import Unreadable, read_document, read_text, scalar
 from trainreport.readers.lines import head
-from trainreport.readers.settings import meanings
 from trainreport.readers.settings.prototext import parse_prototext
 from trainreport.tables.findings import Problem
 from trainreport.tables.media import flat_hparams
@@ -35,7 +35,7 @@ def read(source: Source, config: Config) -> list[Log]:
         if not _DOCUMENT_NAME.fullmatch(file.name) or _TOOL_FOLDER.search(file.path):
             return []
         settings = _listed_pairs(file) if file.name.endswith(".txt") else _named(read_document(file))
-        return [_log("settings", file, settings, meanings.document_framework(settings))] if settings else []
+        return [_log("settings", file, settings, stated_settings.document_framework(settings))] if settings else []
     except Unreadable as error:
         return [Log(reader="settings", medium="other", problems=[Problem(file.path, f"settings not read: {error}")])]
 
@@ -81,14 +81,14 @@ def _read_spec(file: File) -> list[Log]:
         return []
     try:
         text = read_text(file)
-        if not meanings.may_be_spec(text):
+        if not stated_settings.may_be_spec(text):
             return []
         settings = parse_prototext(text)
     except Unreadable:
         if named_as_spec:
             raise
         return []  # A log may well begin by printing its spec.
-    framework = meanings.spec_framework(settings)
+    framework = stated_settings.spec_framework(settings)
     return [_log("spec", file, settings, framework)] if framework else []
 
 
@@ -100,7 +100,7 @@ def _darknet_net(text: str) -> dict[str, Any]:
 
 def _log(reader: str, file: File, settings: dict[str, Any], framework: str | None) -> Log:
     hparams = flat_hparams(_with_numbered_blocks(settings), file.path)
-    facts = meanings.facts_in({hparam.name: hparam.value for hparam in hparams}, framework)
+    facts = stated_settings.facts_in({hparam.name: hparam.value for hparam in hparams}, framework)
     stated = [Fact(name, value, file.path) for name, value in facts.items()]
     return Log(reader=reader, medium="other", framework=framework, hparams=hparams, facts=stated)
 

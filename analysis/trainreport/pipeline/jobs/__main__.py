@@ -44,6 +44,7 @@ def main() -> None:
 def _warm_up(plan: BuildPlan) -> None:
     """Until the first job comes, do what nearly every build needs."""
     steps: list[Callable[[], object]] = [partial(import_module, f"trainreport.{module}") for module in _MODULES]
+    steps.append(_register)
     if plan.pages:
         steps += [partial(_compile, template, plan) for template in _TEMPLATES]
     for step in steps:
@@ -51,6 +52,14 @@ def _warm_up(plan: BuildPlan) -> None:
             break
         with suppress(Exception):  # The job that needs it will say what is wrong.
             step()
+
+
+def _register() -> None:
+    from trainreport.derive.checks import checks
+    from trainreport.frameworks import frameworks
+
+    frameworks()
+    checks()
 
 
 def _compile(template: str, plan: BuildPlan) -> None:

@@ -75,6 +75,9 @@ def crowds_in(files: list[File]) -> Iterator[list[File]]:
         return
     names = [file.name for file in files]
     shapes = _DIGITS.sub("0", "/".join(names)).split("/")
+    if len(set(shapes)) == 1:
+        yield files
+        return
     common = {shape for shape, count in Counter(shapes).items() if count > _CROWD}
     crowds: dict[object, list[File]] = defaultdict(list)
     for file, name, shape in zip(files, names, shapes, strict=True):

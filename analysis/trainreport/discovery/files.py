@@ -15,7 +15,7 @@ class Logdir:
     title: str = ""  # The name of a run that is the logdir itself.
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)  # Never changed, but a frozen one is slow to make for each file of a dataset.
 class File:
     path: str  # From the logdir, with forward slashes; the `source` of its rows.
     location: str

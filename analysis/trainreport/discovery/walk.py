@@ -77,8 +77,12 @@ class _Walk:
         if entries and not os.access(location, os.X_OK):
             _fail(self._ledger, path, "cannot be searched: Permission denied", is_folder=True)
             return None
-        bulk = [entry for entry in entries if entry.name.endswith(BULK_ENDINGS) and not entry.is_dir()]
-        named = {printable(entry.name): entry for entry in set(entries).difference(bulk)}
+        bulk, named = [], {}
+        for entry in entries:
+            if entry.name.endswith(BULK_ENDINGS) and not entry.is_dir():
+                bulk.append(entry)
+            else:
+                named[printable(entry.name)] = entry
         if path and named.keys() & {"pyvenv.cfg", "conda-meta"}:
             _skip(self._ledger, path, "a Python environment")
             return None
@@ -87,10 +91,10 @@ class _Walk:
             _skip(self._ledger, posixpath.join(path, ".trainreport"), _OWN_OUTPUT)
         self._pass_over_bulk(path, bulk)
         listing = Listing(path, [], [])
-        for name, entry in sorted(named.items()):
+        for name in sorted(named):
             child = f"{path}/{name}" if path else name
             if not (self._outdirs and _is_output(child, self._outdirs)):
-                self._add(listing, name, child, entry)
+                self._add(listing, name, child, named[name])
         return listing
 
     def _add(self, listing: Listing, name: str, child: str, entry: os.DirEntry[str]) -> None:

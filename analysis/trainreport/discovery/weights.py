@@ -74,7 +74,7 @@ def is_checkpoint_folder(listing: Listing, config: Config) -> bool:
     if not name or len(listing.files) > _MAX_FILES:
         return False
     names = [file.name for file in listing.files]
-    if any("tfevents" in file or file.endswith((".log", ".out")) for file in names):
+    if any(sign in "/".join([*names, ""]) for sign in ("tfevents", ".log/", ".out/")):
         return False
     if _CHECKPOINT_FOLDER.fullmatch(name) or matches_pattern(name, config.checkpoint_pattern):
         return True

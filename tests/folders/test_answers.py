@@ -2,13 +2,12 @@
 
 import pytest
 
-from support.logs import LOSS, VAL_LOSS, as_console, as_csv, rows
+from support.logs import LOSS, TRACEBACK, VAL_LOSS, as_console, as_csv, rows
 
 RISING = [0.41, 0.62, 0.74, 0.8, 0.82, 0.81]
 NAN = float("nan")
 SCORED = as_csv(rows(loss=LOSS, val_loss=VAL_LOSS, val_acc=RISING))
 LOG = as_console(rows())
-TRACEBACK = 'Traceback (most recent call last):\n  File "train.py", line 9, in <module>\nKeyError: 3\n'
 
 
 def saved(*names):

@@ -3,9 +3,7 @@
 import pytest
 
 from support.events import curve, write_events
-from support.logs import LOSS, VAL_LOSS, as_console, as_csv, rows, write_as_events
-
-CRASH = 'Traceback (most recent call last):\n  File "train.py", line 9, in <module>\nKeyError: 3\n'
+from support.logs import LOSS, TRACEBACK, VAL_LOSS, as_console, as_csv, rows, write_as_events
 
 
 def runs_of_files(tables):
@@ -16,7 +14,7 @@ def test_a_slurm_output_joins_the_run_whose_values_it_rounds(tables_of, tmp_path
     for name, shift in (("a", 0), ("b", 0.3)):
         write_as_events(tmp_path / "runs" / name, rows(shift))
     rounded = [as_console([{name: round(v, 3) for name, v in row.items()} for row in rows(by)]) for by in (0, 0.3)]
-    tables = tables_of({"slurm-1.out": rounded[1] + CRASH, "slurm-2.out": rounded[0]})
+    tables = tables_of({"slurm-1.out": rounded[1] + TRACEBACK, "slurm-2.out": rounded[0]})
     assert tables.runs[["run", "status"]].values.tolist() == [["runs/a", "unknown"], ["runs/b", "crashed"]]
 
 
@@ -30,7 +28,7 @@ def test_one_output_may_cover_several_runs(tables_of, tmp_path):
 def test_a_job_that_died_at_once_joins_the_run_whose_folder_it_prints(tables_of, tmp_path):
     for name, shift in (("small", 0), ("large", 0.3)):
         write_as_events(tmp_path / "runs" / name, rows(shift))
-    tables = tables_of({"slurm-1.out": "Logging to /scratch/project/runs/large\n" + CRASH})
+    tables = tables_of({"slurm-1.out": "Logging to /scratch/project/runs/large\n" + TRACEBACK})
     assert dict(tables.runs[["run", "status"]].values) == {"runs/large": "crashed", "runs/small": "unknown"}
 
 

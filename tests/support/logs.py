@@ -7,6 +7,7 @@ from support.events import curve, write_events
 
 LOSS = [1.9312, 1.2045, 0.8171, 0.6093, 0.4862, 0.4127]
 VAL_LOSS = [1.7034, 1.1518, 0.8426, 0.7013, 0.7219, 0.7482]
+TRACEBACK = 'Traceback (most recent call last):\n  File "train.py", line 9, in <module>\nKeyError: 3\n'
 
 
 def rows(shift=0.0, first=1, **columns):

@@ -1,5 +1,6 @@
 import pytest
 
+from support.checkpoints import write_files
 from trainreport.api import read_runs
 from trainreport.config import load_config
 from trainreport.derive.splits import assign_splits
@@ -10,9 +11,7 @@ def runs_in(tmp_path):
     """Writes the files, given by name, and reads the folder."""
 
     def read(files=None):
-        for name, content in (files or {}).items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        write_files(tmp_path, files or {})
         return read_runs(load_config(None, {"logdir": tmp_path}))[0]
 
     return read

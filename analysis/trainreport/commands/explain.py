@@ -28,12 +28,13 @@ def explain(
     """Say what was read into which run, what was not, and why."""
     from trainreport.api import read_runs
     from trainreport.config import load_config
+    from trainreport.discovery.remote import is_remote
     from trainreport.pipeline.settings import typed_settings
 
-    is_remote = "://" in path
-    if not is_remote and not os.path.lexists(path):
+    is_url = is_remote(path)
+    if not is_url and not os.path.lexists(path):
         raise InputError(f"{path} does not exist")
-    root = logdir or (path if is_remote or os.path.isdir(path) else _folder_around(path))
+    root = logdir or (path if is_url or os.path.isdir(path) else _folder_around(path))
     inside = "" if path == root else os.path.relpath(path, root).removesuffix(".")
     if inside.split("/")[0] == "..":
         raise InputError(f"{path} does not lie in the logdir {root}")
@@ -42,7 +43,7 @@ def explain(
     if inside:
         ledger = Ledger([row for row in ledger.files if row.covers(inside) or row.source.startswith(inside + "/")])
         runs = [run for run in runs if _uses(run, ledger)]
-    is_file = not (is_remote or os.path.isdir(path))
+    is_file = not (is_url or os.path.isdir(path))
     say("\n".join(_of_file(path, root, runs, ledger) if is_file else _of_folder(runs, ledger)))
 
 

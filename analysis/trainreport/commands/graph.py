@@ -55,8 +55,9 @@ def _read_run(path: str, name: str | None) -> "Run":
     runs, ledger = read_runs(load_config(None, {"logdir": path}))
     drawable = {run.name: run for run in runs if run.nodes}
     if not drawable:
-        problems = [*ledger.problems, *(problem for run in runs for problem in run.problems)]
-        causes = [f"\n  {one.source}: {one.message}" for one in problems]
+        from trainreport.pages.index.overview import all_problems
+
+        causes = [f"\n  {one.source}: {one.message}" for _, one in all_problems(runs, ledger)]
         raise InputError(f"{path} holds no model graph{''.join(causes[:_MOST_LISTED])}")
     if name is None and len(drawable) == 1:
         (name,) = drawable

@@ -26,6 +26,7 @@ from trainreport.tables.media import Histogram, Image
 from trainreport.tables.numbers import plural
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import LIVE, REWRITTEN, Restart, Series
+from trainreport.tables.vocabulary import HELD_OUT
 
 WRITER = "writer "
 """How the variant of a series begins that is one of several written at the same time."""
@@ -108,7 +109,7 @@ def _agreed_rows(series: list[Series]) -> list[list[int]]:
 
 def _is_out_of_order(series: Series) -> bool:
     """Checkpoints are often evaluated in the order of their names: 100, 20, 40."""
-    return series.split in ("val", "test") and len(np.unique(series.step)) == len(series)
+    return series.split in HELD_OUT and len(np.unique(series.step)) == len(series)
 
 
 def drop_repeated_restarts(run: Run) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from trainreport.tables.names import role_of, words
 from trainreport.tables.run import Ruin, Run
 from trainreport.tables.scalars import LIVE, PLACEHOLDER, Floats, Series
+from trainreport.tables.vocabulary import HELD_OUT
 
 
 def find_ruin(run: Run) -> None:
@@ -38,7 +39,7 @@ def _false_zeros(series: Series, run: Run) -> Ruin | None:
     for witness in run.series:
         role = role_of(witness.metric or witness.tag)
         is_gradient = role == "norm" and any(word.startswith(("grad", "gnorm")) for word in words(witness.tag))
-        if is_gradient or (role == "loss" and witness.split in ("val", "test")):
+        if is_gradient or (role == "loss" and witness.split in HELD_OUT):
             later = _values_from(ruin, witness)
             if len(later) and np.isnan(later[-1]) and not np.isfinite(later).any():
                 ruin.shown_by = witness.tag
@@ -49,7 +50,7 @@ def _false_zeros(series: Series, run: Run) -> Ruin | None:
 def _validates_after(ruin: Ruin, run: Run) -> bool:
     """One overflowing batch makes a running mean NaN, while the step is skipped and the weights stay sound."""
     for series in run.series:
-        if series.split in ("val", "test") and role_of(series.metric or series.tag) in ("loss", "score"):
+        if series.split in HELD_OUT and role_of(series.metric or series.tag) in ("loss", "score"):
             later = _values_from(ruin, series)[-3:]
             if np.isfinite(later).all() and len(set(later.tolist())) == 3:
                 return True

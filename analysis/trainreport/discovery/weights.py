@@ -74,7 +74,8 @@ def is_checkpoint_folder(listing: Listing, config: Config) -> bool:
     if not name or len(listing.files) > _MAX_FILES:
         return False
     names = [file.name for file in listing.files]
-    if any(sign in "/".join([*names, ""]) for sign in ("tfevents", ".log/", ".out/")):
+    joined = "/".join(names) + "/"  # One search is far quicker than one for each file of a dataset.
+    if any(sign in joined for sign in ("tfevents", ".log/", ".out/")):
         return False
     if _CHECKPOINT_FOLDER.fullmatch(name) or matches_pattern(name, config.checkpoint_pattern):
         return True

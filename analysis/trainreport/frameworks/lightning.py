@@ -14,6 +14,7 @@ from trainreport.parsing.table import Table
 from trainreport.tables.names import split_in
 from trainreport.tables.run import Log
 from trainreport.tables.scalars import PLACEHOLDER, Series
+from trainreport.tables.vocabulary import HELD_OUT
 
 
 class Console(Dialect):
@@ -104,6 +105,6 @@ class Lightning(Framework):
 def _count_validation_batches(log: Log) -> None:
     """`val_loss_step` has a counter of its own, apart from the training steps."""
     for series in log.series:
-        if re.search(r"_step(?:/|$)", series.tag) and split_in(series.tag) in ("val", "test"):
+        if re.search(r"_step(?:/|$)", series.tag) and split_in(series.tag) in HELD_OUT:
             series.step_unit = "batch"
             series.epoch[:] = np.nan

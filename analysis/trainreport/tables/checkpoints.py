@@ -62,6 +62,10 @@ class Checkpoint(Record):
     readings: list[Reading] = field(default_factory=list, metadata=INTERNAL)  # In the order of `run.results`.
     mark: float | None = field(default=None, metadata=INTERNAL)  # Its place on the step axis of the main curve.
 
+    @property
+    def is_placed(self) -> bool:
+        return self.step is not None or self.epoch is not None
+
 
 @dataclass
 class Save(Record):

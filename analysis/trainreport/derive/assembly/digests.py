@@ -98,7 +98,7 @@ class Digest(Record):
 def digest(source: Source, log: Log) -> Digest:
     series = [one for one in log.series if len(one)]
     content = bool(log.histograms or log.images or log.texts or log.graphs or log.norms)
-    placed = [one for one in log.checkpoints if one.step is not None or one.epoch is not None]
+    placed = [one for one in log.checkpoints if one.is_placed]
     settings = {
         f"{row.name}={row.value}" for row in log.hparams if not (is_incidental(row.name) or _LENGTH.search(row.name))
     }

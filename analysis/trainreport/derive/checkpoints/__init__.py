@@ -23,10 +23,10 @@ def place_checkpoints(run: Run, config: Config) -> list[Entry]:
     settle_numbering(entries, run)
     for entry in entries:
         locate(entry, run)
-    placed = sorted((one.row for one in entries if _is_placed(one.row) and one.naming.kind), key=_order)
+    placed = sorted((one.row for one in entries if one.row.is_placed and one.naming.kind), key=_order)
     roles = Counter(entry.role for entry in entries)
     for entry in entries:
-        if not _is_placed(entry.row) and (position := position_by_habit(entry, run, placed, roles[entry.role] == 1)):
+        if not entry.row.is_placed and (position := position_by_habit(entry, run, placed, roles[entry.role] == 1)):
             settle(entry, position, run)
     entries.sort(key=lambda entry: _order(entry.row))
     run.checkpoints = [entry.row for entry in entries]
@@ -39,13 +39,9 @@ def choose_checkpoint(entries: list[Entry], run: Run, config: Config) -> None:
     mark_best(entries, run, config)
 
 
-def _is_placed(row: Checkpoint) -> bool:
-    return row.step is not None or row.epoch is not None
-
-
 def _order(row: Checkpoint) -> tuple:
     return (
-        not _is_placed(row),
+        not row.is_placed,
         row.epoch is None,
         row.epoch or 0,
         row.step or 0,
@@ -62,7 +58,7 @@ def unsaved_best(run: Run) -> str | None:
     if main.split is None and main.direction == "lower":
         return None  # Most likely the training loss.
     value, is_nearest = f"{chosen.value:.4g}", chosen.nearby and chosen.readings[0].step == main.best_step
-    may_be_elsewhere = any(not _is_placed(row) and row.numbered and not row.missing for row in run.checkpoints)
+    may_be_elsewhere = any(not row.is_placed and row.numbered and not row.missing for row in run.checkpoints)
     if may_be_elsewhere or (value == f"{main.best:.4g}" and not is_nearest):
         return None
     best = f"The best {main.label}, {main.best:.4g} at {_place(main.best_epoch, main.best_step)},"

@@ -80,10 +80,10 @@ def _latest(found: Candidates) -> Choice | None:
     models = [one for one in found.usable if not _DISCRIMINATOR.search(one.name)] or found.usable
     numbered = [one for one in models if one.naming.number is not None]
     if len({one.naming.family for one in numbered}) > 1:
-        numbered = [one for one in numbered if one.row.step is not None or one.row.epoch is not None]
+        numbered = [one for one in numbered if one.row.is_placed]
     called = [one for one in models if one.role == "final"] or [one for one in models if one.role == "last"]
     furthest = max(numbered, key=_progress, default=None)
-    if called and not (furthest and _is_placed(called[0]) and _progress(furthest)[:2] > _progress(called[0])[:2]):
+    if called and not (furthest and called[0].row.is_placed and _progress(furthest)[:2] > _progress(called[0])[:2]):
         furthest = called[0]
     return Answer(furthest, "it is the latest, and no held-out metric speaks for an earlier one") if furthest else None
 
@@ -159,10 +159,6 @@ def _tie_break(entry: Entry) -> tuple[float, bool, bool, bool]:
     row = entry.row
     distance = abs(row.readings[0].step - (row.mark or 0)) if row.nearby else -1
     return distance, entry.role != "best", not row.numbered, bool(_DISCRIMINATOR.search(entry.name))
-
-
-def _is_placed(entry: Entry) -> bool:
-    return entry.row.step is not None or entry.row.epoch is not None
 
 
 def _progress(entry: Entry) -> tuple[float, float, float]:

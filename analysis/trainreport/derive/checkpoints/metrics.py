@@ -22,9 +22,7 @@ def shown_results(run: Run) -> list[Result]:
 
 
 def join_metrics(entries: list[Entry], run: Run) -> None:
-    placed = [
-        one for one in entries if one.row.step is not None or one.row.epoch is not None or one.naming.kind == "epoch"
-    ]
+    placed = [one for one in entries if one.row.is_placed or one.naming.kind == "epoch"]
     for result in shown_results(run) if placed else []:
         curve = _Curve(run.series_of(result), run)
         for entry in placed:

@@ -97,6 +97,11 @@ class Curve:
         """The level at which it begins."""
         return median(self.values[: min(max(len(self) // 100, 1), 50)])
 
+    @property
+    def full_marks(self) -> float:
+        """Of a score, which is logged as a fraction or in percent."""
+        return 1.0 if self.values.max() <= 1 else 100.0
+
     def blocks(self, width: int) -> tuple[Ints, Floats]:
         """Where each block of `width` points starts, and its median. The last block may overlap its neighbour."""
         starts = np.minimum(np.arange(0, len(self), width), len(self) - width)

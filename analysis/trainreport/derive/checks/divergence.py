@@ -32,10 +32,9 @@ def _learns_on(subject: Subject, curve: Curve, step: int) -> bool:
     onset = int(np.searchsorted(curve.steps, step))
     if onset > len(curve) / 10:
         return False
-    held_out = [score.values for score in subject.scores if score.series.held_out and len(score) > 2]
+    held_out = [score for score in subject.scores if score.series.held_out and len(score) > 2]
     if held_out:
-        scores = held_out[0]
-        full_marks = 100 if scores.max() > 1 else 1
+        scores, full_marks = held_out[0].values, held_out[0].full_marks
         return bool(median(scores[-3:]) > max(1.2 * scores[0], 0.9 * scores.max(), 0.3 * full_marks))
     levels = curve.blocks(max(len(curve) // 20, 1))[1]
     return subject.is_warming_up(curve, onset) and curve.start < levels[-1] < 0.7 * levels.max() < 10 * curve.start

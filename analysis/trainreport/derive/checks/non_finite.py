@@ -16,6 +16,7 @@ from trainreport.tables.names import words
 from trainreport.tables.numbers import count, number
 from trainreport.tables.run import Ruin
 from trainreport.tables.scalars import Series
+from trainreport.tables.vocabulary import HELD_OUT
 
 ADVICE = "Lower the learning rate, look for a log or a division of zero, and check the inputs there."
 _MIXED_PRECISION = {"fp", "amp", "scaler"}
@@ -45,7 +46,7 @@ def _faulty_losses(subject: Subject) -> list[Series]:
             one for one in subject.live("other") if np.isfinite(one.value[0]) and not np.isfinite(one.value[-2:]).any()
         ]
     faulty = [one for one in losses if _has_fault(one)]
-    return [one for one in faulty if one.split not in ("val", "test")] or faulty
+    return [one for one in faulty if one.split not in HELD_OUT] or faulty
 
 
 def _faulty_norms(subject: Subject) -> list[Series]:
@@ -60,7 +61,7 @@ def _has_fault(series: Series) -> bool:
     if finite.all():
         return False
     measured = np.flatnonzero(finite)
-    if series.split not in ("val", "test") or not len(measured) or np.isinf(series.value).any():
+    if series.split not in HELD_OUT or not len(measured) or np.isinf(series.value).any():
         return True
     gaps = np.diff(measured, prepend=-1)
     period = gaps.max()

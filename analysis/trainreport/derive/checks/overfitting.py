@@ -7,6 +7,7 @@ from trainreport.derive.checks.subject import Subject, check
 from trainreport.tables.findings import Finding
 from trainreport.tables.names import direction_of, metric_key
 from trainreport.tables.numbers import number
+from trainreport.tables.vocabulary import HELD_OUT
 
 FEWEST_POINTS = 6
 NOISE_MARGIN = 4
@@ -15,7 +16,7 @@ NOISE_MARGIN = 4
 @check
 def overfitting(subject: Subject, threshold: float) -> list[Finding]:
     """Judged on the held-out loss, or on the first held-out score where there is no such loss."""
-    scores = [score for score in subject.scores if score.series.split in ("val", "test")]
+    scores = [score for score in subject.scores if score.series.split in HELD_OUT]
     curves = subject.held_out_losses or scores[:1]
     found = []
     if scores and _stays_excellent(scores[0]):

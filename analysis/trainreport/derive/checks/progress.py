@@ -50,7 +50,7 @@ def _stuck_score(subject: Subject) -> list[Finding]:
     curve = min(flat, key=lambda one: (not main or one.series.key != main.key, one.values[0]))
     # A lone flat score may be of a kind of example that the data lacks, such as small objects.
     is_telling = len(flat) == len(scores) or (main and curve.series.key == main.key)
-    if not (is_telling and 0 <= curve.values[0] < 0.9 * _full_marks(curve)):
+    if not (is_telling and 0 <= curve.values[0] < 0.9 * curve.full_marks):
         return []
     message = (
         f"{curve.name} never moved: it was {number(curve.values[0])} at all {len(curve)} evaluations, as when a model "
@@ -80,7 +80,7 @@ def _slight_gain(subject: Subject, classes: int | None, threshold: float) -> boo
     """Fine-tuning gains little, which shows best in the held-out metrics. At the level of guessing they only drift."""
     if any(_score_gain(score) > (0.2 if classes else 0.03) for score in subject.scores):
         return True
-    if classes and any(_ends(score.values)[1] < (1 / classes + 0.15) * _full_marks(score) for score in subject.scores):
+    if classes and any(_ends(score.values)[1] < (1 / classes + 0.15) * score.full_marks for score in subject.scores):
         return False
     if subject.held_out_losses:
         return any(_improves(one.values, _allowance(one, threshold, threshold / 2)) for one in subject.held_out_losses)
@@ -175,7 +175,7 @@ def _score_gain(score: Curve) -> float:
     """As a share of full marks; 0 if it is within the noise."""
     first, last = _ends(score.values)
     clear = last - first > 3 * noise(score.values) / math.sqrt(_fifth(score.values))
-    return (last - first) / _full_marks(score) if clear else 0
+    return (last - first) / score.full_marks if clear else 0
 
 
 def _already_good(subject: Subject) -> bool:
@@ -184,12 +184,8 @@ def _already_good(subject: Subject) -> bool:
     That shows in a high score, or in a cross-entropy far below that of guessing between two classes.
     """
     entropies = [one for one in subject.live("loss")[:MOST_CURVES] if _CROSS_ENTROPY.intersection(words(one.tag))]
-    high_score = any(_ends(score.values)[1] >= 0.75 * _full_marks(score) for score in subject.scores)
+    high_score = any(_ends(score.values)[1] >= 0.75 * score.full_marks for score in subject.scores)
     return high_score or any(0 < one.value[-1] < math.log(2) / 3 for one in entropies)
-
-
-def _full_marks(score: Curve) -> float:
-    return 1.0 if score.values.max() <= 1 else 100.0
 
 
 def _chance_classes(curve: Curve) -> int | None:

@@ -7,6 +7,7 @@ from trainreport.parsing.first_epoch import first_epoch
 from trainreport.tables.checkpoints import EpochMap
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Series
+from trainreport.tables.vocabulary import HELD_OUT
 
 _SAMPLE = 32
 
@@ -86,7 +87,5 @@ def _named_epochs(run: Run, counted: list[Series]) -> set[int]:
     namings = [one for one in namings_of(run) if one.number is not None]
     named = {one.number or 0 for one in namings if one.kind in ("epoch", "epoch0", "done")}
     bare = {one.number or 0 for one in namings if one.kind == "number"}
-    validated = len(bare) > 1 and any(
-        one.split in ("val", "test") and len(one) - max(bare) in (0, 1) for one in counted
-    )
+    validated = len(bare) > 1 and any(one.split in HELD_OUT and len(one) - max(bare) in (0, 1) for one in counted)
     return named or (bare if validated else set())

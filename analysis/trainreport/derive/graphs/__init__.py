@@ -8,6 +8,7 @@ from trainreport.derive.graphs.order import execution_key, layer_depths
 from trainreport.tables.graphs import FORWARD, Graph
 from trainreport.tables.names import split_and_metric
 from trainreport.tables.run import Run
+from trainreport.tables.vocabulary import HELD_OUT
 
 
 def derive_graph(run: Run, config: Config) -> None:
@@ -40,7 +41,7 @@ def _chosen(graphs: list[Graph]) -> Graph:
 
 def _merit(graph: Graph) -> tuple[bool, ...]:
     folder, _, name = graph.source.rpartition("/")
-    evaluates = name.startswith("test_net") or split_and_metric(folder.rpartition("/")[2])[0] in ("val", "test")
+    evaluates = name.startswith("test_net") or split_and_metric(folder.rpartition("/")[2])[0] in HELD_OUT
     return len(graph.nodes) > 1, not evaluates, graph.declares_layers, any(node.shape for node in graph.nodes)
 
 
@@ -48,4 +49,4 @@ def _test_steps(run: Run) -> int:
     """SINGA's test passes count their own steps from 0, and write over the forward dumps of those steps."""
     stated = [one.value for one in run.hparams if one.name in ("test_steps", "validate_steps")]
     counts = [int(value) for value in stated if value.isdecimal() and len(value) < 10]
-    return max(counts, default=int(any(series.split in ("val", "test") for series in run.series)))
+    return max(counts, default=int(any(series.split in HELD_OUT for series in run.series)))

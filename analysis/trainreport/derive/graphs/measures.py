@@ -12,6 +12,7 @@ from trainreport.tables.graphs import BACKWARD, FORWARD, OUTPUT_NAMES, Norm
 from trainreport.tables.media import Histogram
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Floats, Ints
+from trainreport.tables.vocabulary import HELD_OUT
 
 # Logged norms are whole in the scalars table. As norms they are thinned to about this many rows a run.
 MAX_LOGGED_ROWS = 20_000
@@ -70,7 +71,7 @@ def _from_histograms(histograms: list[Histogram], index: NodeIndex) -> list[_Mea
     for tag, all_splits in by_tag.items():
         about = parsed.get(tag) or (LayerTag(tag, WEIGHTS, False) if index.is_parameter(tag) else None)
         if about:
-            snapshots = [one for one in all_splits if one.split not in ("val", "test")] or all_splits
+            snapshots = [one for one in all_splits if one.split not in HELD_OUT] or all_splits
             steps, values = [one.step for one in snapshots], [root_mean_square(one) for one in snapshots]
             measures.append(_Measure(tag, about, "rms", snapshots[0].step_unit, np.array(steps), np.array(values)))
     return measures
@@ -81,7 +82,7 @@ def _from_scalars(run: Run) -> list[_Measure]:
     measures: dict[tuple, _Measure] = {}
     for series in run.series:
         about = parsed.get(series.tag)
-        if not about or series.split in ("val", "test"):
+        if not about or series.split in HELD_OUT:
             continue
         live = series.live()
         is_norm = about.norm or (about.gradient and about.parameter != WEIGHTS)

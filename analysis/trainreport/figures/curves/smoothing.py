@@ -6,6 +6,7 @@ from trainreport.figures.curves.chart import Line
 from trainreport.figures.curves.ranges import usual_range
 from trainreport.tables.names import role_of
 from trainreport.tables.scalars import Floats, Ints, Series
+from trainreport.tables.vocabulary import HELD_OUT
 
 _FEWEST = 50  # A shorter curve is read point by point.
 _MANY_EVALUATIONS = 150
@@ -17,7 +18,7 @@ _REACH = 1 / 45  # The share of the curve that is averaged on each side of a poi
 
 def _may_smooth(series: Series) -> bool:
     """A cyclic learning rate is not noise, and each of a few evaluations is a result in itself."""
-    evaluations = series.split in ("val", "test") and len(series) < _MANY_EVALUATIONS
+    evaluations = series.split in HELD_OUT and len(series) < _MANY_EVALUATIONS
     return not evaluations and role_of(series.metric) not in ("lr", "counter")
 
 

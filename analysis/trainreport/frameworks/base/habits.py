@@ -6,6 +6,7 @@ from collections.abc import Callable
 from trainreport.tables.checkpoints import Checkpoint, Position, short_name
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import last_epoch
+from trainreport.tables.vocabulary import HELD_OUT
 
 Habit = Callable[[Run, list[Checkpoint]], Position | None]
 """Takes the run, and its numbered checkpoints that have a position, the furthest last."""
@@ -54,7 +55,7 @@ def at_the_end(run: Run, placed: list[Checkpoint]) -> Position | None:
 def at_the_best(run: Run, placed: list[Checkpoint]) -> Position | None:
     """Where it is known by which metric the best is kept, or where all the held-out metrics agree."""
     main = run.main
-    if not main or main.best is None or main.split not in ("val", "test") or main.count < 2:
+    if not main or main.best is None or main.split not in HELD_OUT or main.count < 2:
         return None
     rivals = [one for one in run.results if one.split == main.split and one.direction and one.count == main.count]
     is_tied = (run.series_of(main).value == main.best).sum() > 1

@@ -21,10 +21,11 @@ def summary_markdown(runs: Sequence[Run], ledger: Ledger, config: Config) -> str
     boards = make_boards(runs)
     overview = overview_of(runs, boards, ledger)
     listed = [problem for _, problem in all_problems(runs, ledger)]
+    caution = markdown.text(unmatched_setting(runs, config))
     for most in _ROW_LIMITS:
         blocks = [
             *_opening(overview, config),
-            *filter(None, [markdown.text(unmatched_setting(runs, config))]),
+            *filter(None, [caution]),
             *_files(ledger, most),
             *_findings(overview, most),
             *(block for board in boards for block in _board(board, most)),

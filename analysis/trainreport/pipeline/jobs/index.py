@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from trainreport.derive.main_metric import unmatched_setting
 from trainreport.pages.charts.export import index_figures
+from trainreport.pages.index.overview import all_problems
 from trainreport.pages.index.page import index_page
 from trainreport.pages.index.summary import summary_json, summary_markdown
 from trainreport.pages.paths import page_path
@@ -68,7 +69,6 @@ def _pages_in_last_summary(outdir: Outdir) -> set[str]:
 
 def _manifest(job: Job, built: BuiltRuns, files: Sizes) -> Manifest:
     runs = built.summaries
-    problems = [*built.ledger.problems, *(problem for run in runs for problem in run.problems)]
     expiries = [run.status_expires for run in runs if run.status_expires is not None]
     if job.read("runs.json")["retry"]:
         expiries.append(job.plan.now + (_SECONDS_BETWEEN_LIVE_RETRIES if job.plan.live else 0))
@@ -79,7 +79,7 @@ def _manifest(job: Job, built: BuiltRuns, files: Sizes) -> Manifest:
         files=files,
         runs=[run.name for run in runs],
         findings=[[run.name, finding.severity, finding.kind] for run in runs for finding in run.findings],
-        problems=[f"{problem.source}: {problem.message}" for problem in problems],
+        problems=[f"{problem.source}: {problem.message}" for _, problem in all_problems(runs, built.ledger)],
         file_counts=built.ledger.sentence(),
         unread_logs=[row.source for row in built.ledger.unread_logs],
         caution=unmatched_setting(runs, built.config),

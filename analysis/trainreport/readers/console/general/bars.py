@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from trainreport.readers.console.general.epochs import Epochs
 from trainreport.readers.console.general.shapes import Shape
 from trainreport.tables.scalars import Floats
+from trainreport.tables.vocabulary import HELD_OUT
 
 Mask = NDArray[np.bool_]
 
@@ -17,7 +18,7 @@ def settle_bars(shapes: list[Shape], epochs: Epochs) -> list[Shape]:
     bars = [shape for shape in shapes if shape.form.bar and any((one % 1).any() for one in shape.values)]
     settled = [shape for shape in shapes if not shape.form.bar]
     for held_out in (False, True):
-        if group := [shape for shape in bars if (shape.form.split in ("val", "test")) == held_out]:
+        if group := [shape for shape in bars if (shape.form.split in HELD_OUT) == held_out]:
             settled += _Bars(group, epochs).settled(held_out)
     return sorted((shape for shape in settled if len(shape)), key=lambda shape: shape.rows[0])
 

@@ -9,6 +9,7 @@ from trainreport.readers.console.general.forms import Form, Metric, Record, Span
 from trainreport.readers.console.general.labels import Counter
 from trainreport.readers.console.general.noise import Masked
 from trainreport.readers.console.general.values import others_in
+from trainreport.tables.vocabulary import HELD_OUT
 
 
 @dataclass
@@ -69,7 +70,7 @@ def _with_trailing_scores(metrics: list[Metric]) -> tuple[Metric, ...]:
     """Scores that close a row after its training and held-out losses are held out: "loss 1, val_loss 2, acc 0.9"."""
     last = max((at for at, metric in enumerate(metrics) if metric.split), default=0)
     split = metrics[last].split if last else None
-    if split not in ("val", "test") or not any(metric.split in (None, "train") for metric in metrics[:last]):
+    if split not in HELD_OUT or not any(metric.split in (None, "train") for metric in metrics[:last]):
         return tuple(metrics)
     return tuple(
         metric._replace(split=split) if at > last and labels.role_of(metric.tag) in ("score", "error") else metric

@@ -9,7 +9,7 @@ from trainreport.readers.console.general import labels
 from trainreport.readers.console.general.shapes import Shape
 from trainreport.tables.decisions import Answer
 from trainreport.tables.scalars import Floats, Ints
-from trainreport.tables.vocabulary import EPOCH_WORDS
+from trainreport.tables.vocabulary import EPOCH_WORDS, HELD_OUT
 
 
 @dataclass
@@ -51,7 +51,7 @@ def find_epochs(shapes: list[Shape], declared: int | None) -> Epochs:
     marks = [shape for shape in changes if 2 * changes[shape] >= most and (most or _is_lone_mark(shape))]
     if any("epochs" in shape.slots for shape in marks):  # Remarks beside "Epoch 3/10" may count in another way.
         marks = [shape for shape in marks if "epochs" in shape.slots or _has_quality(shape)]
-    training = [shape for shape in marks if shape.form.split not in ("val", "test")] or marks
+    training = [shape for shape in marks if shape.form.split not in HELD_OUT] or marks
     first = first_epoch(declared, min((shape.slots["epoch"].min() for shape in training), default=1))
     # A bar gains metrics after its first epoch, and so changes shape, but goes on counting as it began.
     bars_from_zero = first.value == 0 and any(shape.form.bar and shape.slots["epoch"].min() == 0 for shape in numbered)
@@ -92,7 +92,7 @@ def _counts_from_zero(shape: Shape, first: int) -> bool:
     if (epochs % 1).any():
         return False  # A fraction is a count of epochs done.
     if epochs.min() == 0:
-        return first == 0 or shape.form.split not in ("val", "test")  # Else an evaluation before any training.
+        return first == 0 or shape.form.split not in HELD_OUT  # Else an evaluation before any training.
     return first == 0 and epochs.min() != 1
 
 

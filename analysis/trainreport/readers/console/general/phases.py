@@ -7,6 +7,7 @@ from trainreport.readers.console.general import labels
 from trainreport.readers.console.general.epochs import Epochs
 from trainreport.readers.console.general.shapes import Shape
 from trainreport.tables.scalars import Ints
+from trainreport.tables.vocabulary import HELD_OUT
 
 _SPLITS = ("train", "val", "test")
 _REACH = 40  # Rows.
@@ -14,7 +15,7 @@ _REACH = 40  # Rows.
 
 def apply_phases(shapes: list[Shape], epochs: Epochs) -> list[Shape]:
     announcing = [shape for shape in shapes if not shape.form.metrics and shape.form.split]
-    evaluating = [shape for shape in shapes if shape.form.metrics and shape.form.split in ("val", "test")]
+    evaluating = [shape for shape in shapes if shape.form.metrics and shape.form.split in HELD_OUT]
     # "Test: [10/11] ..." announces the bare " * Acc@1 76.1" after it as well as a heading would.
     batches = [shape for shape in evaluating if "step" in shape.slots]
     if not any(shape.form.split != "train" for shape in announcing + batches):
@@ -43,7 +44,7 @@ def _held_out_apart(shape: Shape, split: Ints) -> list[Shape]:
 
 def by_totals(shapes: list[Shape]) -> list[Shape]:
     """Where one print serves training and evaluation, the shorter loop shows by its total: "9/614", then "9/88"."""
-    announced = _in_order([one for one in shapes if not one.form.metrics and one.form.split in ("val", "test")])
+    announced = _in_order([one for one in shapes if not one.form.metrics and one.form.split in HELD_OUT])
     return [piece for shape in shapes for piece in _by_total(shape, *announced)]
 
 

@@ -11,6 +11,7 @@ from trainreport.readers.console.general.shapes import Shape
 from trainreport.readers.console.general.titles import UNNAMED
 from trainreport.tables.names import split_in
 from trainreport.tables.scalars import interval
+from trainreport.tables.vocabulary import HELD_OUT
 
 _MAX_ITEMS = 200
 
@@ -113,7 +114,7 @@ def _find_unnamed_epochs(shape: Shape) -> None:
     """In "[3/20] train_loss: 0.4 val_loss: 0.5", what is validated at every count is an epoch."""
     form, slots = shape.form, shape.slots
     unnamed = "steps" in slots and "epoch" not in slots and not (form.inner or form.bar)
-    both_splits = len({metric.split in ("val", "test") for metric in form.metrics}) == 2
+    both_splits = len({metric.split in HELD_OUT for metric in form.metrics}) == 2
     if unnamed and both_splits and interval(slots["step"]) <= 1:
         slots["epoch"], slots["epochs"] = slots.pop("step"), slots.pop("steps")
 

@@ -12,6 +12,7 @@ from trainreport.readers.console.general.forms import Form, Metric
 from trainreport.readers.console.general.shapes import Shape
 from trainreport.tables import names
 from trainreport.tables.scalars import Floats, Ints
+from trainreport.tables.vocabulary import HELD_OUT
 
 _SHARED_SLOTS = ("epoch", "completed", "step", "steps", "time", "bar length")
 _MAX_RIVALS = 200  # Series of one name that are told apart by the words around it.
@@ -43,8 +44,8 @@ class Stream:
     def held_out(self) -> bool:
         return (
             bool(self.values)
-            and all(metric.split in ("val", "test") for metric in self.values if labels.is_quality(metric.tag))
-            and any(metric.split in ("val", "test") for metric in self.values)
+            and all(metric.split in HELD_OUT for metric in self.values if labels.is_quality(metric.tag))
+            and any(metric.split in HELD_OUT for metric in self.values)
         )
 
     def take(self, picked: np.ndarray) -> "Stream":
@@ -73,7 +74,7 @@ def join_shapes(shapes: list[Shape], epochs: Epochs) -> list[Stream]:
 
 def _meaning(metric: Metric) -> tuple[str, bool]:
     name = names.metric_key(names.split_and_metric(metric.tag)[1])
-    return name, metric.split in ("val", "test")
+    return name, metric.split in HELD_OUT
 
 
 def _copies(echo: Shape, index: int, shapes: list[Shape]) -> bool:

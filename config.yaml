@@ -64,4 +64,5 @@ logdir: examples # A folder of runs, one log, a URL such as s3://bucket/runs, or
 # csv: false # true makes the `tables` target also write tables/<table>.csv.
 # fail_on: [regression, error] # e.g. Or warning. Exit 1, after writing the reports.
 # strict: false # true exits 1, after writing the reports, if an input has a problem.
+# after: [runs/a/train.log] # e.g. As a module: files that your own rules make before the logs are listed.
 # batches: 16 # e.g. How many parse jobs, and how many render jobs. Default: up to two a core.

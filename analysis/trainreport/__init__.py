@@ -1,11 +1,12 @@
 """Tables and self-contained HTML reports from training logs.
 
-Public: `read`, `show`, `Tables` and `InputError`. Every submodule is internal.
+Public: `read`, `show`, `Tables`, `InputError` and `SNAKEFILE`. Every submodule is internal.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from trainreport.bundled import SNAKEFILE
 from trainreport.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from trainreport.notebook import show
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Tables", "read", "show"]
+__all__ = ["SNAKEFILE", "InputError", "Tables", "read", "show"]
 
 # Loaded on first use: every workflow job imports this package, and most never need pandas.
 _HOMES = {"read": "api", "Tables": "api", "show": "notebook"}

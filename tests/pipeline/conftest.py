@@ -33,9 +33,9 @@ def trainreport(monkeypatch, capsys, tmp_path):
         if progress:
             workers._progress.advance(*progress)
 
-    def run_here(workers, job, batch, output):
+    def run_here(workers, job, batch, log):
         jobs.append(job)
-        if error := carry_out(workers._outdir, job, batch, output, {}, partial(listen, workers)):
+        if error := carry_out(workers._outdir, job, batch, log, {}, partial(listen, workers)):
             raise InputError(error)
 
     monkeypatch.setattr(Workers, "run", run_here)

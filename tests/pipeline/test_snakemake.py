@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import site
 import sys
 import zipfile
@@ -19,6 +20,7 @@ from support.builds import (
     published,
     run_process,
     started_build,
+    summary,
     write_run,
 )
 from trainreport import bundled
@@ -37,7 +39,7 @@ def test_plain_snakemake_builds_from_elsewhere_and_judges_gates_with_nothing_to_
     Path("random.py").write_text("raise SystemExit('shadowed')\n")
     arguments = ["-P", "-m", "snakemake", "-s", bundled.SNAKEFILE, "reports", "--config", "logdir=2024_01"]
     first = run_process(sys.executable, *arguments, f"outdir={AWKWARD}")
-    assert first.returncode == 0, first.stdout
+    assert (first.returncode, "Warning" in first.stdout) == (0, False), first.stdout
     assert (list(pages(AWKWARD)), broken_pages(AWKWARD)) == ([AWKWARD], [])
     again = run_process(sys.executable, *arguments, f"outdir={AWKWARD}", "fail_on=error")
     assert again.returncode == 1
@@ -49,8 +51,26 @@ def test_a_dry_run_shows_the_graph_and_writes_nothing():
     write_run("logs/a")
     ended = snakemake("reports", "--dry-run", "--config", "logdir=logs")
     assert ended.returncode == 0
-    assert all(f"rule {name}:" in ended.stdout for name in ("parse", "assemble", "render", "index"))
-    assert os.listdir() == ["logs"]
+    assert all(f" {name}:" in ended.stdout for name in ("list_logs", "parse", "assemble", "render", "index"))
+    assert "output: reports/index.html" in ended.stdout
+    assert not Path("reports").exists()
+
+
+def test_the_linter_finds_nothing():
+    ended = snakemake("--lint")
+    assert ended.returncode == 0, ended.stdout
+
+
+def test_the_tables_alone_and_an_outdir_two_levels_up_touch_no_file_of_the_users():
+    write_run("a/b/logs/x")
+    Path("a/b/out").mkdir()
+    Path("a/b/out/index.html").write_text("mine")  # Where Snakemake would put its backup of ../../out/index.html.
+    common = (*SNAKEMAKE, "-s", bundled.SNAKEFILE, "--config", "logdir=logs", "outdir=../../out", "csv=true")
+    assert run_process(*common, "--", "tables", cwd="a/b").returncode == 0
+    assert (os.listdir("out/tables/runs"), Path("out/index.html").exists()) == (["all.parquet"], False)
+    assert Path("out/tables/scalars.csv").exists()
+    assert run_process(*common, cwd="a/b").returncode == 0
+    assert (list(pages("out")), Path("a/b/out/index.html").read_text()) == (["x"], "mine")
 
 
 def test_plain_snakemake_exits_2_without_a_traceback_when_there_is_nothing_to_read():
@@ -83,11 +103,13 @@ def test_a_cluster_build_equals_a_local_one(trainreport, tmp_path):
         "seconds-between-status-checks": 1,
     }
     Path("cluster/config.yaml").write_text(yaml.safe_dump(profile))
-    ended = run_process(*COMMAND, "build", "--logdir", "logs", "--out", "far", "--profile", "cluster", "--batches", "1")
+    ended = run_process(
+        *COMMAND, "build", "--logdir", "logs", "--out", "far {a}", "--profile", "cluster", "--batches", "1"
+    )
     assert ended.returncode == 0, ended.stdout
     assert Path("submitted").read_text().splitlines() == ["parse 1 2000", "render 1 2000", "index 1 2000"]
     trainreport("build", logdir="logs")
-    assert published("far") == published()
+    assert published("far {a}") == published()
 
 
 def test_watch_waits_for_logs_rebuilds_and_tells_open_pages():
@@ -125,3 +147,10 @@ def test_the_wheel_works_away_from_the_checkout_with_no_path_and_no_home(tmp_pat
     assert ended.returncode == 0, ended.stdout
     assert str(bundled.ROOT / "Snakefile") not in ended.stdout
     assert (sorted(os.listdir("project")), list(pages("project/reports"))) == (["logs", "reports"], ["a"])
+
+    shutil.copytree(bundled.ROOT / "examples/workflow", "example")
+    installed = [tmp_path / "env/bin/python", "-m", "snakemake", "--cores", "2", "--force-use-threads"]
+    ended = run_process(*installed, cwd="example", env=os.environ | {"PYTHONPATH": ""})
+    assert ended.returncode == 0, ended.stdout
+    runs = summary("example/reports")["runs"]
+    assert ([run["status"] for run in runs], broken_pages("example/reports")) == (["finished"] * 6, [])

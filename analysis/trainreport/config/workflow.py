@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from trainreport.config.section import Section
+from trainreport.config.section import Section, Strings
 
 
 def _gates(value: Any) -> Any:
@@ -17,6 +17,7 @@ class WorkflowSettings(Section):
     outdir: str = Field("reports", min_length=1)  # Where reports, tables and the cache go.
     # How many parse jobs, and how many render jobs, share the work. Default: up to two a core, and 32.
     batches: int | None = Field(None, ge=1, le=1000)
+    after: Strings = []  # Files that the user's own Snakemake rules make before the logs are listed.
     csv: bool = False  # Makes the `tables` target also write tables/<table>.csv.
     # Exit 1, after writing the reports, on a `worse` review or on a finding at least this severe. One or several.
     fail_on: Annotated[list[Literal["regression", "error", "warning"]], BeforeValidator(_gates)] = Field([])

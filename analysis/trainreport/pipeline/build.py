@@ -1,76 +1,85 @@
 """One build, from taking the lock to the exit status. The Snakefile and the installed command both use it."""
 
-import json
+import os
 import shutil
-from collections.abc import Collection
-from contextlib import ExitStack, chdir
-from pathlib import Path
-from typing import Any, Self
+import uuid
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import Self
 
 from trainreport.config import Config
 from trainreport.pipeline import gates
 from trainreport.pipeline.execution.workers import Workers
-from trainreport.pipeline.plan import WorkList, list_work
+from trainreport.pipeline.plan import BuildPlan, Request, WorkList, list_work
 from trainreport.pipeline.progress import Progress
 from trainreport.pipeline.storage.lock import locked
-from trainreport.pipeline.storage.manifest import Manifest, manifest_file
 from trainreport.pipeline.storage.outdir import Outdir
-
-PUBLISHED = "index/done.json"  # The output of the rule `index`, in the work folder.
 
 
 class Build:
-    """A context manager. A dry run takes no lock and writes nothing."""
+    """It writes nothing until it is locked. As a context manager it is locked, and closed at the end."""
 
-    def __init__(self, config: Config, *, live: bool = False, dry: bool = False) -> None:
-        self.config, self.live, self.dry = config, live, dry
-        self.cwd = Path.cwd()
+    def __init__(self, config: Config, *, live: bool = False) -> None:
+        self.config, self.live = config, live
+        self.id = uuid.uuid4().hex  # Several builds may be waiting for one outdir.
         self.outdir = Outdir(config.outdir)
         self.progress = Progress()
+        self.workers = Workers(self.outdir, self.progress)
         self.work_list: WorkList | None = None
         self.failure: str | None = None
         self.interrupted = False
-        self.keep_work = False  # For the logs of a job that failed without saying why.
-        self._cleanup = ExitStack()
+        self.keep_work = False
+        self._held: ExitStack | None = None
 
     def __enter__(self) -> Self:
-        lock = None if self.dry else self._cleanup.enter_context(locked(self.outdir))
-        self.workers = Workers(self.outdir, self.progress, lock)
+        self.lock()
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._cleanup:
-            self.workers.close()
-            self.progress.clear()
-            if not (self.dry or self.keep_work):
-                shutil.rmtree(self.outdir.work, ignore_errors=True)
+        self.close()
 
-    def make_plan(self, targets: Collection[str], *, force: bool = False) -> WorkList:
-        if self.work_list is None:
-            with chdir(self.cwd):
-                self.work_list = list_work(self.config, self.outdir, targets, live=self.live, force=force)
+    def lock(self) -> None:
+        if self._held is None:
+            held = ExitStack()
+            self.workers = Workers(self.outdir, self.progress, held.enter_context(locked(self.outdir)))
+            self._held = held
+
+    def close(self) -> None:
+        with suppress(OSError):
+            (self.outdir.starts / self.id).unlink()
+        held, self._held = self._held, None
+        if held:
+            with held:
+                self.workers.close()
+                self.progress.clear()
+                if not self.keep_work:
+                    shutil.rmtree(self.outdir.work, ignore_errors=True)
+
+    def request(self, targets: Sequence[str], *, force: bool = False) -> Request:
+        return Request(self.config, os.getcwd(), list(targets), live=self.live, force=force, hosted=False)
+
+    def list_work(self, request: Request) -> WorkList:
+        self.work_list = list_work(request, self.outdir)
         return self.work_list
 
-    def prepare(self) -> None:
-        """Write the plan where the jobs will find it."""
-        assert self.work_list
-        if not self.dry and not (self.outdir.work / "plan.json").exists():
-            self.work_list.save(self.outdir)
+    def begin(self, request: Request) -> None:
+        """Take the outdir, and tell the jobs what is asked of them."""
+        self.lock()
+        shutil.rmtree(self.outdir.logs, ignore_errors=True)
+        request.save(self.outdir)
 
     @property
     def has_work(self) -> bool:
         assert self.work_list
-        return not self.work_list.current or ("tables" in self.work_list.plan.targets and self.config.csv)
+        targets = self.work_list.plan.targets
+        follows_up = "review" in targets or "nightly" in targets or ("tables" in targets and self.config.csv)
+        return follows_up or not self.work_list.current
 
     def outcome(self) -> gates.Outcome | None:
         """None if a target was not reached."""
-        if self.work_list is None:
-            return None
-        plan, work, manifest = self.work_list.plan, self.outdir.work, self.work_list.current
-        if manifest is None and (work / PUBLISHED).exists():
-            manifest = Manifest.load(manifest_file(self.outdir))
-        extras = {target: work / f"{target}.json" for target in plan.targets if target in ("review", "nightly")}
-        if manifest is None or not all(file.exists() for file in extras.values()):
-            return None
-        results: dict[str, Any] = {target: json.loads(file.read_bytes()) for target, file in extras.items()}
-        return gates.judge(plan, self.outdir, manifest, results, rebuilt=not self.work_list.current)
+        if not self.outdir.note("index").exists():
+            found = self.work_list
+            if found is None or found.current is None or self.has_work:
+                return None
+            return gates.judge(found.plan, self.outdir, found.current, {}, rebuilt=False)
+        return gates.judge_finished(BuildPlan.load(self.outdir), self.outdir)

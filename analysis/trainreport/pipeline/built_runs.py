@@ -16,7 +16,7 @@ class BuiltRuns:
         self.config, self.now = job.plan.config, job.plan.now
         self.outdir: Path = job.outdir.root
         self._job = job
-        self._listed = job.read("runs.json")
+        self._listed = job.read("assemble.json")
         self.ledger = Ledger.from_json(self._listed["ledger"])
 
     @cached_property

@@ -1,19 +1,19 @@
 """How a finished build ends: its last lines and its exit status."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from trainreport.pipeline.plan import BuildPlan
-from trainreport.pipeline.progress import complain, say
-from trainreport.pipeline.storage.manifest import Manifest
+from trainreport.pipeline.progress import complain, listed, say
+from trainreport.pipeline.storage.manifest import Manifest, manifest_file
 from trainreport.pipeline.storage.outdir import Outdir
 from trainreport.tables.numbers import plural
 
 BUILT, GATE_FAILED, NOT_BUILT = 0, 1, 2
 _FAILING_SEVERITIES = {"error": {"error"}, "warning": {"error", "warning"}}
-_MAX_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -42,18 +42,28 @@ def judge(plan: BuildPlan, outdir: Outdir, manifest: Manifest, results: dict[str
     failing = set().union(*(_FAILING_SEVERITIES.get(gate, ()) for gate in config.fail_on))
     found = [f"{run}: {kind} ({level})" for run, level, kind in manifest.findings if run in judged and level in failing]
     if found:
-        failures.append(_listed(f"gate failed: {plural(len(found), 'finding')}", found))
+        failures.append(listed(f"gate failed: {plural(len(found), 'finding')}", found))
     if config.strict and manifest.problems:
-        failures.append(_listed(f"gate failed: {plural(len(manifest.problems), 'input problem')}", manifest.problems))
+        failures.append(listed(f"gate failed: {plural(len(manifest.problems), 'input problem')}", manifest.problems))
     failures += results.get("nightly", [])
     summary = ("Built " if rebuilt else "Up to date: ") + _counts(manifest)
     if review:
         summary += f" Verdict: {review['verdict']}."
     summary += f"\n{manifest.file_counts}."
     if unread := manifest.unread_logs:
-        summary += "\n" + _listed("Not read, though they may hold a training (`trainreport explain` says why):", unread)
+        summary += "\n" + listed("Not read, though they may hold a training (`trainreport explain` says why):", unread)
     summary += f"\n{manifest.caution}" * bool(manifest.caution)
     return Outcome(summary, failures, outdir.root / _product(plan))
+
+
+def judge_finished(plan: BuildPlan, outdir: Outdir) -> Outcome | None:
+    """From what the jobs left. None if one of them did not end."""
+    manifest = Manifest.load(manifest_file(outdir))
+    notes = {target: outdir.note(target) for target in ("review", "nightly") if target in plan.targets}
+    if manifest is None or not all(file.exists() for file in notes.values()):
+        return None
+    results: dict[str, Any] = {target: json.loads(file.read_bytes()) for target, file in notes.items()}
+    return judge(plan, outdir, manifest, results, rebuilt=True)
 
 
 def _counts(manifest: Manifest) -> str:
@@ -61,11 +71,6 @@ def _counts(manifest: Manifest) -> str:
     counts = {"error": severities["error"], "warning": severities["warning"], "input problem": len(manifest.problems)}
     noted = ", ".join(plural(count, noun) for noun, count in counts.items() if count)
     return plural(len(manifest.runs), "run") + (f", with {noted}." if noted else ".")
-
-
-def _listed(heading: str, items: list[str]) -> str:
-    more = [f"and {len(items) - _MAX_LISTED:,} more"] if len(items) > _MAX_LISTED else []
-    return "\n  ".join([heading, *items[:_MAX_LISTED], *more])
 
 
 def _product(plan: BuildPlan) -> str:

@@ -6,9 +6,9 @@ import json
 import os
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from trainreport.config import Config
 from trainreport.discovery import find_sources, nothing_to_read
@@ -29,31 +29,46 @@ _OVERHEAD_BYTES = 200_000  # However small, a source takes about as long as read
 
 
 @dataclass(frozen=True)
-class BuildPlan:
+class Request:
+    """What is asked for, before the logs are listed."""
+
+    FILE: ClassVar[str] = "request.json"
+
     config: Config
     cwd: str  # Where the user stands; jobs run there, so that relative paths hold.
-    now: float
     targets: list[str]
     live: bool  # Pages refresh themselves, for `--watch`.
     force: bool  # Trust nothing in the cache.
-    key: str  # Of the whole build.
-    run_key: str  # Of what a run depends on, besides its sources.
-    unread: int  # How many sources there are to parse.
-    parse_batches: int
-    render_batches: int
+    hosted: bool  # By a workflow that uses ours as a module.
 
     @property
     def pages(self) -> bool:
         return self.targets != ["tables"]
 
-    def text(self) -> str:
+    def save(self, outdir: Outdir) -> None:
         config = self.config.model_dump(exclude_unset=True, by_alias=True)
-        return json.dumps(vars(self) | {"config": config}, default=str)
+        outdir.publish(outdir.work / self.FILE, json.dumps(vars(self) | {"config": config}, default=str))
 
     @classmethod
     def load(cls, outdir: Outdir) -> Self:
-        stored = json.loads((outdir.work / "plan.json").read_bytes())
+        stored = json.loads((outdir.work / cls.FILE).read_bytes())
         return cls(**stored | {"config": Config.model_validate(stored["config"])})
+
+
+@dataclass(frozen=True)
+class BuildPlan(Request):
+    FILE: ClassVar[str] = "plan.json"
+
+    now: float
+    key: str  # Of the whole build.
+    run_key: str  # Of what a run depends on, besides its sources.
+    unread: int  # How many sources there are to parse.
+    parse_batches: int
+    render_batches: int  # At most.
+
+    @property
+    def request(self) -> Request:
+        return Request(**{field.name: getattr(self, field.name) for field in fields(Request)})
 
 
 @dataclass(frozen=True)
@@ -76,12 +91,13 @@ class WorkList:
         write("ledger.json", self.ledger)
         for batch, keys in enumerate(self.batches):
             write(f"sources-{batch}.json", {key: self.sources[key] for key in keys})
-        outdir.publish(outdir.work / "plan.json", self.plan.text())
+        self.plan.save(outdir)
 
 
-def list_work(config: Config, outdir: Outdir, targets: Collection[str], *, live: bool, force: bool) -> WorkList:
+def list_work(request: Request, outdir: Outdir) -> WorkList:
     """List the logdirs and compare them with the cache. Opens only the samples of crowds, and writes nothing."""
-    wanted = _checked_targets(targets, config)
+    config, force = request.config, request.force
+    wanted = _checked_targets(request.targets, config)
     if "nightly" in wanted and config.date is None:
         config = config.model_copy(update={"date": datetime.date.today()})
     reading = reading_key(config)
@@ -101,7 +117,7 @@ def list_work(config: Config, outdir: Outdir, targets: Collection[str], *, live:
         raise nothing_to_read(found.logdirs, found.ledger)
     refuse_to_overwrite(outdir, _fixed_paths(wanted, config), config)
     sources = {key_of(reading, source): source for source in found.sources}
-    runs = run_key(config, reading, live)
+    runs = run_key(config, reading, request.live)
     build_key = key_of(runs, config.groups, config.logdir, config.logdir_spec, sorted(sources), found.ledger)
     blank |= {key: earlier[key] for key in sources.keys() & earlier.keys()}
     for key in [key for key in sources if key in blank]:
@@ -110,12 +126,8 @@ def list_work(config: Config, outdir: Outdir, targets: Collection[str], *, live:
     limit = config.batches or _default_batches(sources.values())
     batches = share(unread, limit, lambda key: weight_of(sources[key]))
     plan = BuildPlan(
-        config=config,
-        cwd=os.getcwd(),
+        **vars(replace(request, config=config, targets=wanted)),
         now=time.time(),
-        targets=wanted,
-        live=live,
-        force=force,
         key=build_key,
         run_key=runs,
         unread=len(unread),
@@ -202,8 +214,8 @@ def _known_blank(outdir: Outdir) -> dict[str, str]:
 
 
 def _current_manifest(plan: BuildPlan, outdir: Outdir) -> Manifest | None:
-    if plan.force or "review" in plan.targets or "nightly" in plan.targets:
-        return None  # Those two read the cache, and it is the rule `assemble` that finds any damage there.
+    if plan.force:
+        return None
     manifest = Manifest.load(manifest_file(outdir))
     if manifest is None or manifest.key != plan.key or (plan.pages and not manifest.pages):
         return None

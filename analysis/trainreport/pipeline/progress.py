@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TextIO
 
 _SECONDS_BETWEEN_LINES = 5
+_MAX_LISTED = 10
 
 
 def say(message: str) -> None:
@@ -16,6 +17,11 @@ def say(message: str) -> None:
 
 def complain(message: str) -> None:
     _write(sys.stderr, _printable(f"trainreport: {message}") + "\n")
+
+
+def listed(heading: str, items: list[str]) -> str:
+    more = [f"and {len(items) - _MAX_LISTED:,} more"] if len(items) > _MAX_LISTED else []
+    return "\n  ".join([heading, *items[:_MAX_LISTED], *more])
 
 
 def _write(stream: TextIO, text: str) -> None:

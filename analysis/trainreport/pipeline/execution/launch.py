@@ -1,11 +1,12 @@
 """Starts the Snakefile for the installed command, in this process."""
 
+import gc
 import logging
 import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,12 +14,12 @@ from trainreport import bundled
 from trainreport.config import Config
 from trainreport.errors import InputError
 from trainreport.pipeline.build import Build
-from trainreport.pipeline.execution.quick_start import quick_start
-from trainreport.pipeline.execution.rules import SNAKEMAKE_LOG, handed_over
+from trainreport.pipeline.execution.alone import SNAKEMAKE_LOG
+from trainreport.pipeline.execution.attach import BY_COMMAND, handed_over
 from trainreport.pipeline.gates import Outcome
 
 # What profiles/default says. Snakemake parses its command line twice to read a profile, and announces that it did.
-LOCAL_DEFAULTS = ("--cores", "all", "--scheduler", "greedy", "--force-use-threads", "--nolock")
+LOCAL_DEFAULTS = ("--cores", "all", "--scheduler", "greedy", "--force-use-threads", "--nolock", "--rerun-incomplete")
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,14 @@ class Launch:
 
 def build_once(config: Config, target: str, launch: Launch) -> Outcome:
     with Build(config) as build:
-        build.make_plan([target], force=launch.force)
+        build.list_work(build.request([target], force=launch.force))
         return finish(build, target, launch)
 
 
 def finish(build: Build, target: str, launch: Launch) -> Outcome:
     """Carry out a planned build. Snakemake takes far longer to start than the plan took, so it starts only for work."""
-    if build.has_work:
-        build.prepare()
+    if build.has_work and build.work_list:
+        build.begin(build.work_list.plan.request)
         _run_snakemake(build, target, launch)
     outcome = None if build.failure else build.outcome()
     if outcome is None:
@@ -51,16 +52,19 @@ def finish(build: Build, target: str, launch: Launch) -> Outcome:
 def _run_snakemake(build: Build, target: str, launch: Launch) -> None:
     talkative = launch.verbose or launch.profile is not None
     build.progress.redraw = sys.stdout.isatty() and not talkative
-    arguments = [target, *_arguments(launch)]
+    arguments = [target, "--directory", str(build.outdir.work), *_arguments(launch)]
     build.workers.warm_up()
-    with nullcontext() if launch.profile else quick_start():
+    gc.disable()  # Imports make many objects and no garbage.
+    try:
         from snakemake.cli import main
-
-        with handed_over(build), _in_work_folder(build), _noting_signals(build), _muffled(build, talkative):
-            try:
-                main(arguments)
-            except SystemExit:
-                build.progress.clear()
+    finally:
+        gc.freeze()
+        gc.enable()
+    with handed_over(build), _cache_in_work_folder(build), _noting_signals(build), _muffled(build, talkative):
+        try:
+            main(arguments)
+        except SystemExit:
+            build.progress.clear()
     if build.interrupted:
         raise KeyboardInterrupt
 
@@ -73,7 +77,7 @@ def _arguments(launch: Launch) -> list[str]:
         arguments += ["--profile", "none", "--workflow-profile", "none", *LOCAL_DEFAULTS]
     if launch.cores:
         arguments += ["--cores", str(launch.cores)]
-    return [*arguments, "--config", "outdir=../.."]  # Leads a cluster job from the work folder to the plan.
+    return [*arguments, "--config", "outdir=../..", f"{BY_COMMAND}=1"]  # Snakemake stands in the work folder.
 
 
 def _find_profile(name: str) -> str:
@@ -89,13 +93,12 @@ def _find_profile(name: str) -> str:
 
 
 @contextmanager
-def _in_work_folder(build: Build) -> Iterator[None]:
-    """Snakemake's own cache goes there too, or it would stop where the home folder is read-only, as in many pods."""
+def _cache_in_work_folder(build: Build) -> Iterator[None]:
+    """Else Snakemake would stop where the home folder is read-only, as in many pods."""
     users = os.environ.get("XDG_CACHE_HOME")
     os.environ["XDG_CACHE_HOME"] = str(build.outdir.work)
     try:
-        with chdir(build.outdir.work):
-            yield
+        yield
     finally:
         del os.environ["XDG_CACHE_HOME"]
         os.environ.update({"XDG_CACHE_HOME": users} if users else {})

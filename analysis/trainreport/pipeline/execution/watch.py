@@ -43,7 +43,7 @@ def keep_building(
 
 def _rebuild(config: Config, launch: Launch, *, first: bool) -> Outcome | None:
     with Build(config, live=True) as build:
-        build.make_plan(["reports"], force=launch.force)
+        build.list_work(build.request(["reports"], force=launch.force))
         if not (first or build.has_work):
             return None
         outcome = finish(build, "reports", launch)

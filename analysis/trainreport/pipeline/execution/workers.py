@@ -10,9 +10,11 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from trainreport.errors import InputError
+from trainreport.pipeline.plan import Request
 from trainreport.pipeline.progress import Progress
 from trainreport.pipeline.storage.outdir import Outdir
 
@@ -25,7 +27,7 @@ _ENVIRONMENT = {
 
 
 class Workers:
-    def __init__(self, outdir: Outdir, progress: Progress, lock: int | None) -> None:
+    def __init__(self, outdir: Outdir, progress: Progress, lock: int | None = None) -> None:
         self._outdir, self._progress = outdir, progress
         # Workers inherit the lock: if only their parent is killed, the next build waits until they have stopped too.
         self._inherited = [] if lock is None else [lock]
@@ -38,7 +40,7 @@ class Workers:
         """Let one worker do its imports while Snakemake does its own."""
         self._idle.append(self._start("--warm"))
 
-    def run(self, job: str, batch: int | None, output: str) -> None:
+    def run(self, job: str, batch: int | None, log: Path) -> None:
         """Safe to call from several threads. Raises InputError with the job's message if it fails.
 
         If its worker dies, the job starts again. An item that takes two workers with it is then left out.
@@ -47,7 +49,7 @@ class Workers:
         fatal: dict[str, str] = {}
         while True:
             worker = self._take()
-            last = self._ask(worker, {"job": job, "batch": batch, "output": output, "fatal": fatal})
+            last = self._ask(worker, {"job": job, "batch": batch, "log": str(log), "fatal": fatal})
             if "error" in last:
                 break
             status, item = worker.wait(), last.get("item")
@@ -83,6 +85,7 @@ class Workers:
             text=True,
             pass_fds=self._inherited,
             env=self._environment,
+            cwd=Request.load(self._outdir).cwd,
         )
         self._all.append(worker)
         return worker

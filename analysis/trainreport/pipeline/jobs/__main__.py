@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import Any
 
 from trainreport.pipeline.jobs.job import carry_out
-from trainreport.pipeline.plan import BuildPlan
+from trainreport.pipeline.plan import Request
 from trainreport.pipeline.storage.outdir import Outdir
 
 _MODULES = ("readers.events", "pipeline.jobs.assemble", "pipeline.jobs.render", "pipeline.jobs.index")
@@ -31,22 +31,20 @@ def main() -> None:
 
     gc.disable()  # Imports make many objects and no garbage.
     outdir = Outdir(sys.argv[1])
-    plan = BuildPlan.load(outdir)
-    os.chdir(plan.cwd)
     if "--warm" in sys.argv[2:]:
-        _warm_up(plan)
+        _warm_up(Request.load(outdir))
     gc.freeze()  # Else every full collection walks all the imported modules again.
     gc.enable()
-    for request in map(json.loads, sys.stdin):
-        reply(error=carry_out(outdir, tell=reply, **request))
+    for job in map(json.loads, sys.stdin):
+        reply(error=carry_out(outdir, tell=reply, **job))
 
 
-def _warm_up(plan: BuildPlan) -> None:
+def _warm_up(request: Request) -> None:
     """Until the first job comes, do what nearly every build needs."""
     steps: list[Callable[[], object]] = [partial(import_module, f"trainreport.{module}") for module in _MODULES]
     steps.append(_register)
-    if plan.pages:
-        steps += [partial(_compile, template, plan) for template in _TEMPLATES]
+    if request.pages:
+        steps += [partial(_compile, template, request) for template in _TEMPLATES]
     for step in steps:
         if select.select([sys.stdin], [], [], 0)[0]:
             break
@@ -62,10 +60,10 @@ def _register() -> None:
     checks()
 
 
-def _compile(template: str, plan: BuildPlan) -> None:
+def _compile(template: str, request: Request) -> None:
     from trainreport.pages.templating import precompile
 
-    precompile(template, plan.config)
+    precompile(template, request.config)
 
 
 if __name__ == "__main__":

@@ -17,11 +17,17 @@ from trainreport.pipeline.storage.keys import key_of
 from trainreport.pipeline.storage.manifest import manifest_file
 from trainreport.pipeline.storage.ownership import refuse_to_overwrite
 from trainreport.tables.ledger import PASSED_OVER, Ledger
+from trainreport.tables.numbers import plural
+
+_UNFINISHED_INDEX = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta http-equiv="refresh" content="5"><title>Not built yet</title></head>
+<body><p>The first build has not finished. If it is no longer running, start it again.</p></body></html>
+"""
 
 
 def run(job: Job) -> dict[str, Any]:
     plan, outdir = job.plan, job.outdir
-    blank = {key: why for batch in range(plan.parse_batches) for key, why in job.read(f"parsed/{batch}.json").items()}
+    blank = {key: why for batch in range(plan.parse_batches) for key, why in job.read(f"parse-{batch}.json").items()}
     digests = {key: job.cache.digests(key, source) for key, source in job.sources.items() if key not in blank}
     unreadable = [key for key, own in digests.items() if _failed_to_open(own)]
     job.cache.forget_sources(unreadable)
@@ -39,12 +45,16 @@ def run(job: Job) -> dict[str, Any]:
 
     manifest_file(outdir).unlink(missing_ok=True)  # From here on, what is published starts to change.
     outdir.publish(blank_file(outdir), json.dumps(job.read("blank.json") | blank))
+    if plan.pages and not (outdir.root / "index.html").exists():  # Each run's page will link to it.
+        outdir.publish("index.html", _UNFINISHED_INDEX)
     all_inputs = _run_inputs(job, digests, assembly.plans)
     stale = [inputs for inputs in all_inputs if plan.force or not _is_current(job, inputs)]
     batches = share(stale, plan.render_batches, lambda inputs: sum(weight_of(job.sources[k]) for k in inputs.sources))
     for number, batch in enumerate(batches):
         store(outdir, outdir.work / f"runs-{number}", batch)
+    job.log(f"{len(stale):,} of {plural(len(names), 'run')} changed.")
     return {
+        "listed": plan.now,  # Snakemake would skip what follows if this note had the checksum of the last one.
         "names": names,
         "ledger": ledger,
         "stale": len(stale),

@@ -23,6 +23,7 @@ def run(job: Job) -> None:
             for number, rows in enumerate(_slices(job.outdir.root / "tables" / table)):
                 cells = pa.table({name: _cells(rows[name]) for name in rows.column_names})
                 pyarrow.csv.write_csv(cells, out, pyarrow.csv.WriteOptions(include_header=number == 0))
+        job.log(f"tables/{table}.csv")
         job.advance("Writing CSV files", 1, len(TABLES))
 
 

@@ -32,6 +32,7 @@ def run(job: Job) -> None:
         files |= _publish_pages(job, built)
     job.cache.prune(job.sources, built.rendered)
     job.outdir.publish(manifest_file(job.outdir), _manifest(job, built, files).text())
+    job.log(f"{len(files):,} files are published in {job.outdir.root}.")
 
 
 def _publish_tables(outdir: Outdir, built: BuiltRuns) -> Sizes:
@@ -70,10 +71,11 @@ def _pages_in_last_summary(outdir: Outdir) -> set[str]:
 def _manifest(job: Job, built: BuiltRuns, files: Sizes) -> Manifest:
     runs = built.summaries
     expiries = [run.status_expires for run in runs if run.status_expires is not None]
-    if job.read("runs.json")["retry"]:
+    if job.read("assemble.json")["retry"]:
         expiries.append(job.plan.now + (_SECONDS_BETWEEN_LIVE_RETRIES if job.plan.live else 0))
     return Manifest(
         key=job.plan.key,
+        run_key=job.plan.run_key,
         pages=job.plan.pages,
         expires=min(expiries, default=None),
         files=files,

@@ -14,6 +14,7 @@ def run(job: Job) -> dict[str, str]:
     blank = {}
     job.advance(_LABEL, 0, job.plan.unread)
     for key, source in load_sources(job.outdir.work / f"sources-{job.batch}.json").items():
+        job.log(source.path or source.logdir.given)
         try:
             job.begin(key)
             logs = job.cache.read(source)

@@ -12,16 +12,12 @@ from trainreport.tables import codec
 from trainreport.tables.findings import Problem
 from trainreport.tables.run import Run
 
-_UNFINISHED_INDEX = """<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><meta http-equiv="refresh" content="5"><title>Not built yet</title></head>
-<body><p>The first build has not finished. If it is no longer running, start it again.</p></body></html>
-"""
-
 
 def run(job: Job) -> None:
-    label, total = "Rendering runs" if job.plan.pages else "Tabulating runs", job.read("runs.json")["stale"]
+    label, total = "Rendering runs" if job.plan.pages else "Tabulating runs", job.read("assemble.json")["stale"]
     job.advance(label, 0, total)
     for inputs in codec.load(job.outdir.work / f"runs-{job.batch}"):
+        job.log(inputs.plan.name)
         job.cache.forget_rendered(inputs.plan.name)  # If we are killed now, its files are in no known state.
         job.cache.keep_rendered(_render(job, inputs))
         job.advance(label, 1, total)
@@ -54,8 +50,6 @@ def _render(job: Job, inputs: RunInputs) -> Rendered:
 
 def _publish_pages(job: Job, full: Run) -> Sizes:
     page = run_page(full, job.plan.config)
-    if not (job.outdir.root / "index.html").exists():  # The page links to it.
-        job.outdir.publish("index.html", _UNFINISHED_INDEX)
     figures = publish_claimed(job.outdir, run_figures(full, job.plan.config))
     return figures | publish_page(job.outdir, page, live=job.plan.live)
 

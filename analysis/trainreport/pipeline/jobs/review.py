@@ -12,4 +12,5 @@ def run(job: Job) -> dict[str, Any]:
     """Returns what the gates need."""
     candidates = write_review(BuiltRuns(job))
     verdict = json.loads((job.outdir.root / "review.json").read_bytes())["verdict"]
+    job.log(f"Verdict: {verdict}.")
     return {"verdict": verdict, "candidates": candidates}

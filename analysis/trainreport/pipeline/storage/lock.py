@@ -26,7 +26,10 @@ def locked(outdir: Outdir) -> Iterator[int]:
         yield descriptor
     finally:
         with suppress(OSError):
-            if os.listdir(outdir.state) == [file.name]:  # Nothing was built, so leave no trace.
+            outdir.starts.rmdir()
+        with suppress(OSError):
+            if set(os.listdir(outdir.state)) <= {file.name, outdir.logs.name}:  # Nothing was built, so leave no trace.
+                shutil.rmtree(outdir.logs, ignore_errors=True)
                 file.unlink()
                 for folder in made:
                     folder.rmdir()

@@ -14,6 +14,7 @@ CACHE_FORMAT = 1
 @dataclass(frozen=True)
 class Manifest:
     key: str
+    run_key: str
     pages: bool  # False after a build of the tables alone.
     expires: float | None  # When a status changes by the clock alone, or an unreadable file is due another try.
     files: Sizes

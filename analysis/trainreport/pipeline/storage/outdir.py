@@ -19,7 +19,14 @@ class Outdir:
     def __init__(self, root: str | Path) -> None:
         self.root = Path(root).expanduser().absolute()
         self.state = self.root / ".trainreport"
-        self.work = self.state / "work"  # Snakemake's working directory. Every build starts with it empty.
+        self.work = self.state / "work"  # What one build's jobs hand to each other. It starts empty, as `logs` does.
+        self.logs = self.state / "log"
+        self.starts = self.state / "starts"  # A mark for each build that holds the lock or waits for it.
+        self.receipts = self.state / "receipts"
+
+    def note(self, job: str, batch: int | None = None) -> Path:
+        """What a job returned."""
+        return self.work / (f"{job}.json" if batch is None else f"{job}-{batch}.json")
 
     @contextmanager
     def replacing(self, path: str | Path) -> Iterator[Path]:

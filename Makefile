@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-lowest lint benchmark
 
 demo: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakemake reports
 
 test: .venv/installed-dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" pytest --quiet --numprocesses auto --dist loadfile
+
+# Each `>=` of pyproject.toml as `==`. The Slurm plugin comes last, as it needs a later pandas 2.2.
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	grep -oE '"[a-z0-9-]+>=[0-9.]+' pyproject.toml | tr -d '"' | sed 's/>=/==/' > $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/lowest.txt --editable '.[test]'
+	PATH="$(CURDIR)/$(LOWEST)/bin:$$PATH" pytest --quiet --numprocesses auto --dist loadfile
+	$(LOWEST)/bin/pip install --quiet "$$(grep slurm $(LOWEST)/lowest.txt)"
+	$(LOWEST)/bin/pytest --quiet tests/pipeline -k slurm
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

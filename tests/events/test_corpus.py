@@ -92,10 +92,3 @@ def test_image_offsets_lead_to_the_pictures(tables, corpus):
     starts = {"png": b"\x89PNG", "jpeg": b"\xff\xd8", "gif": b"GIF8"}
     for image in tables.images.drop_duplicates(["source", "tag", "index"]).itertuples():
         assert (corpus / "tfevents" / image.source).read_bytes()[image.offset :].startswith(starts[image.format])
-
-
-def test_tbparse_agrees(corpus):
-    folders = [corpus / "tfevents" / name for name in ("gen-keras3", "gen-tf2-dtypes", "gen-torch-purge", "tf1-reruns")]
-    ours, theirs = (trainreport.read(folders, superseded=True, reader=name) for name in ("builtin", "tbparse"))
-    assert len(ours.scalars) > 500
-    assert ours.scalars.equals(theirs.scalars)

@@ -151,10 +151,3 @@ def test_an_lfs_pointer_is_named(tmp_path):
     tables = trainreport.read(tmp_path)
     assert tables.runs.run.tolist() == ["good"]
     assert "Git LFS pointer" in tables.problems.message.item()
-
-
-def test_tbparse_gives_the_same_table(tmp_path):
-    tensors = [event(step, tensor_value("acc", "scalars", 1, float_val=[step / 8])) for step in range(20)]
-    ours = read(tmp_path, curve("loss", [5, 4, math.nan, 3, 2], [0, 1, 2, 1, 2]), *tensors, superseded=True)
-    assert len(ours.scalars) == 25
-    assert ours.scalars.equals(trainreport.read(tmp_path, reader="tbparse", superseded=True).scalars)

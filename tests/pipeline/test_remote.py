@@ -34,6 +34,9 @@ def server():
     def recorded(request, respond):
         if request["REQUEST_METHOD"] == "GET" and request["PATH_INFO"].count("/") > 1:
             server.downloads.append(request["PATH_INFO"].split("/", 2)[2])
+        if server.faults:
+            respond(server.faults.pop(), [("Content-Type", "application/xml")])
+            return [b"<Error><Code>InternalError</Code><Message>Please try again</Message></Error>"]
         if server.refuses(request):
             respond("403 Forbidden", [("Content-Type", "application/xml")])
             return [b"<Error><Code>InvalidAccessKeyId</Code><Message>The key does not exist</Message></Error>"]
@@ -79,7 +82,7 @@ class Bucket:
 
 @pytest.fixture
 def bucket(server, monkeypatch):
-    server.downloads, server.refuses = [], lambda request: False
+    server.downloads, server.faults, server.refuses = [], [], lambda request: False
     point_at(monkeypatch, server.server_port)
     return Bucket()
 
@@ -155,7 +158,14 @@ def test_refusals_and_outages_leave_the_last_report_alone(trainreport, bucket, s
     with socket.socket() as deaf:  # Ours, and not listening.
         deaf.bind(("127.0.0.1", 0))
         point_at(monkeypatch, deaf.getsockname()[1])
+        monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
         assert "endpoint" in error_of(bucket.url)
+
+
+def test_passing_faults_of_the_store_are_tried_again(bucket, server):
+    bucket.put("runs/log", b"12")
+    server.faults = ["500 Internal Server Error", "503 Service Unavailable"]
+    assert ([file.path for file in remote.list_remote(f"{bucket.url}/runs")], server.faults) == (["log"], [])
 
 
 def test_any_fsspec_url_is_a_logdir(trainreport, monkeypatch, tmp_path):

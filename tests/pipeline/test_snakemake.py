@@ -6,9 +6,11 @@ import shutil
 import site
 import sys
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import pytest
 import yaml
 
 from support.builds import (
@@ -54,6 +56,14 @@ def test_a_dry_run_shows_the_graph_and_writes_nothing():
     assert all(f" {name}:" in ended.stdout for name in ("list_logs", "parse", "assemble", "render", "index"))
     assert "output: reports/index.html" in ended.stdout
     assert not Path("reports").exists()
+
+
+def test_the_slurm_plugin_accepts_our_profile():
+    if not find_spec("snakemake_executor_plugin_slurm"):
+        pytest.skip("the extra 'slurm' is not installed")
+    write_run("logs/a")
+    ended = snakemake("--profile", bundled.PROFILES / "slurm", "--dry-run", "--config", "logdir=logs")
+    assert (ended.returncode, "runtime=60" in ended.stdout) == (0, True), ended.stdout
 
 
 def test_the_linter_finds_nothing():

@@ -2,12 +2,12 @@
 
 import datetime
 import io
+import logging
 import os
 import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, BinaryIO, NamedTuple
 from urllib.parse import unquote
 
@@ -19,6 +19,8 @@ _MAX_READ_AHEAD_BYTES = 16 << 20
 # Each store has its own words for these.
 _TIME_KEYS = ("LastModified", "mtime", "updated", "last_modified", "modification_time")
 _VERSION_KEYS = ("ETag", "etag", "generation", "md5Hash")
+
+logging.getLogger("gcsfs").addHandler(logging.NullHandler())  # It logs a traceback for each error that it also raises.
 
 
 class RemoteObject(NamedTuple):
@@ -143,24 +145,13 @@ def _connect(location: str) -> tuple[Any, str]:
         from fsspec.core import url_to_fs
 
         # With listings cached, `--watch` would never see a change.
-        return url_to_fs(location, use_listings_cache=False, **_options(scheme))
+        return url_to_fs(location, use_listings_cache=False)
     except ImportError as error:
         extra = _EXTRAS.get(scheme, "remote")
         hint = "" if scheme in _EXTRAS or error.name == "fsspec" else f" ({error})"
         raise InputError(
             f'reading {scheme}:// needs another package: pip install "trainreport[{extra}]"{hint}'
         ) from None
-
-
-@cache
-def _options(scheme: str) -> dict[str, Any]:
-    if _EXTRAS.get(scheme) != "s3":
-        return {}
-    from fsspec.config import conf
-
-    # s3fs retries each of botocore's retries, which makes an outage take minutes to report.
-    quick = {"retries": {"max_attempts": 1}}
-    return {"config_kwargs": quick | conf.get("s3", {}).get("config_kwargs", {})}
 
 
 def _find(system: Any, root: str) -> dict[str, dict[str, Any]]:
@@ -197,7 +188,13 @@ def _explained(location: str, verb: str) -> Iterator[None]:
     except (InputError, FileNotFoundError):
         raise
     except Exception as error:
-        denied = isinstance(error, PermissionError) or "credential" in f"{type(error).__name__} {error}".lower()
-        advice = "Check the credentials and their rights" if denied else "Check the URL, the endpoint and the network"
+        advice = "the credentials and their rights" if _is_refusal(error) else "the URL, the endpoint and the network"
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
-        raise InputError(without_credentials(f"cannot {verb} {location}: {cause}. {advice}")) from None
+        raise InputError(without_credentials(f"cannot {verb} {location}: {cause}. Check {advice}")) from None
+
+
+def _is_refusal(error: Exception) -> bool:
+    """gcsfs words a 403 as OSError("Forbidden: …") and gives a 401 as `code`; aiohttp gives both as `status`."""
+    status = getattr(error, "status", None) or getattr(error, "code", None)
+    said = f"{type(error).__name__} {error}".lower()
+    return isinstance(error, PermissionError) or status in (401, 403) or bool(re.search("credential|forbidden: ", said))

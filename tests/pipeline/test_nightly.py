@@ -1,21 +1,17 @@
-"""Nights, one after another, and their delivery."""
+"""Nights, one after another."""
 
-import base64
-import email
-import email.policy
 import json
+import re
 import shutil
-import socket
 import time
 from pathlib import Path
 
 import pytest
-from aiosmtpd.controller import Controller
-from aiosmtpd.smtp import AuthResult
 
+from support.builds import broken_pages
 from support.events import curve, hparams, write_events
+from support.nights import write_crowded_night, write_ruined
 
-PASSWORD = "s3cret/@:word"
 TRAINING = "".join(f"epoch {n} step {n * 10} loss {1 / n:.4f}\n" for n in range(1, 9))
 
 
@@ -50,7 +46,7 @@ def test_what_needs_attention_comes_first(night, tmp_path):
     snapshot, changes = night("2026-01-04")
 
     assert [change for change in changes if change[0] not in ("new", "best")] == [
-        ("crashed", "dead"), ("stalled", "quiet"), ("finding", "blown"), ("finished", "done"), ("running", "live"),
+        ("crashed", "dead"), ("finding", "blown"), ("stalled", "quiet"), ("finished", "done"), ("running", "live"),
     ]  # fmt: skip
     assert ("best", "best") in changes
     (live,) = [run for run in snapshot["runs"] if run["name"] == "live"]
@@ -94,52 +90,79 @@ def test_a_stored_format_1_night_is_read_and_a_damaged_one_is_named(night, tmp_p
     assert "2026-01-02.json is damaged" in (folder / "2026-01-03.html").read_text()
 
 
-@pytest.fixture
-def mail(monkeypatch):
-    """An SMTP server on loopback that wants a password. Yields its Apprise address and its inbox."""
-    inbox = []
+def test_an_error_leads_and_a_ruined_run_never_reads_as_healthy(night, tmp_path):
+    night("2026-01-01")
+    write_crowded_night(tmp_path / "logs")
+    snapshot, changes = night("2026-01-02")
+    assert (changes[0], snapshot["changes"][0]["severity"]) == (("finding", "zz-nan"), "error")
+    text, page = ((tmp_path / f"reports/nightly/2026-01-02.{kind}").read_text() for kind in ("md", "html"))
+    assert "1 run went wrong: zz-nan (NaN or Inf); 16 with new warnings" in text.splitlines()[2]
+    listed = re.findall(r"^- `([^`]+)`", text.partition("## Best")[0], re.MULTILINE)
+    assert (listed[0], len(listed), len(set(listed))) == ("zz-nan", 16, 16)
+    assert (page.count('data-name="zz-nan"'), 'class="verdict card error"' in page) == (1, True)
+    assert "zz-nan: " in page.partition('id="finding"')[0].partition("<figure")[2]  # Its own chart, in its section.
 
-    class Handler:
-        async def handle_DATA(self, server, session, envelope):
-            inbox.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-            return "250 OK"
-
-    def check(server, session, envelope, mechanism, login):
-        return AuthResult(success=login.password == PASSWORD.encode(), handled=False)
-
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    server = Controller(Handler(), "127.0.0.1", port, authenticator=check, auth_require_tls=False)
-    server.start()
-    monkeypatch.setenv("MAIL_PASSWORD", PASSWORD)
-    yield f"mailto://bot:${{MAIL_PASSWORD}}@127.0.0.1:{port}?from=bot@example.invalid&to=team@example.invalid", inbox
-    server.stop()
+    write_ruined(tmp_path / "logs", 140)
+    assert night("2026-01-03")[1] == [("running", "zz-nan")]
+    text = (tmp_path / "reports/nightly/2026-01-03.md").read_text()
+    assert "zz-nan (NaN or Inf, earlier)" in text
+    assert "## Running" not in text
 
 
-def config_with(tmp_path, *addresses):
-    (tmp_path / "settings.yaml").write_text(json.dumps({"notify": addresses}))
-    return "--config", tmp_path / "settings.yaml"
+def test_a_run_that_returns_is_no_news_but_its_next_record_is(night, tmp_path):
+    write_events(tmp_path / "logs/best", curve("val_loss", [1, 0.25]))
+    night("2026-01-01")
+    shutil.move(tmp_path / "logs/best", tmp_path / "away")
+    write_events(tmp_path / "logs/first", curve("val_loss", [1, 0.5, 0.4]))
+    assert night("2026-01-02")[1] == [("advanced", "first"), ("gone", "best")]
+    shutil.move(tmp_path / "away", tmp_path / "logs/best")
+    assert night("2026-01-03")[1] == [("back", "best")]
+    write_events(tmp_path / "logs/best", curve("val_loss", [1, 0.25, 0.2]))
+    assert night("2026-01-04")[0]["changes"][0]["message"] == "val loss: 0.2. The best before was 0.25, by best."
 
 
-def test_the_digest_is_mailed_with_the_page_and_the_password_is_stored_nowhere(night, mail, tmp_path):
-    address, inbox = mail
-    night("2026-01-01", *config_with(tmp_path, address))
-    (message,) = inbox
-    assert "2026-01-01: 1 new run" in message["Subject"]
-    parts = {part.get_filename(): part.get_payload(decode=True) for part in message.walk() if not part.is_multipart()}
-    assert parts["2026-01-01.html"] == (tmp_path / "reports/nightly/2026-01-01.html").read_bytes()
-    assert b"first" in parts[None]
-    stored = b"".join(file.read_bytes() for file in (tmp_path / "reports").rglob("*") if file.is_file())
-    assert b"s3cret" not in stored
-    assert base64.b64encode(PASSWORD.encode()) not in stored
+@pytest.mark.parametrize("from_the_first_release", [False, True])
+@pytest.mark.parametrize(
+    "as_it_was_read",
+    [
+        {"name": "first/train"},
+        {"name": "other"},
+        {"best": 0.9},
+        {"metric": "train loss", "best": 0.01},
+        {"name": "first/train", "metric": "train loss", "best": 0.01, "epoch": 3.0},
+        {"status": "finished"},
+    ],
+    ids=str,
+)
+def test_what_an_upgrade_corrects_is_no_news(night, tmp_path, as_it_was_read, from_the_first_release):
+    write_events(tmp_path / "logs/second", curve("val_loss", [1, 0.9, 0.75]))
+    snapshot, _ = night("2026-01-01")
+    snapshot["runs"][0] |= as_it_was_read
+    snapshot["best"][0] |= {"value": 0.75, "run": "second"}
+    for run in snapshot["runs"] * from_the_first_release:
+        for key in ("files", "size", "started", "was"):
+            del run[key]
+    (tmp_path / "reports/nightly/2026-01-01.json").write_text(json.dumps(snapshot))
+    assert (night("2026-01-02")[1], night("2026-01-03")[1]) == ([], [])
 
 
-def test_a_failed_delivery_loses_nothing_and_sets_the_exit_status(trainreport, night, mail, tmp_path, monkeypatch):
-    address, inbox = mail
-    monkeypatch.setenv("WRONG", "wr0ng-password")
-    addresses = [address.replace("MAIL_PASSWORD", name) for name in ("WRONG", "UNSET_PASSWORD")]
-    ended = trainreport("nightly", "--date", "2026-01-01", *config_with(tmp_path, *addresses, "nosuch://x", address))
-    assert (ended.status, len(inbox), ended.err.count("got nothing")) == (1, 1, 3)
-    assert "UNSET_PASSWORD is not set" in ended.err
-    assert "wr0ng" not in ended.out + ended.err
-    assert len(list((tmp_path / "reports/nightly").iterdir())) == 4
+def test_a_moved_folder_is_no_news(night, tmp_path):
+    night("2026-01-01")
+    shutil.move(tmp_path / "logs/first", tmp_path / "logs/renamed")
+    assert (night("2026-01-02")[1], night("2026-01-03")[1]) == ([], [])
+    shutil.rmtree(tmp_path / "logs/renamed")
+    write_events(tmp_path / "logs/again", curve("val_loss", [1, 0.5, 0.75]))
+    assert night("2026-01-04")[1] == [("advanced", "again")]
+
+
+def test_the_index_and_the_nights_link_to_each_other(trainreport, night, tmp_path):
+    index, link = tmp_path / "reports/index.html", 'href="nightly/index.html"'
+    trainreport("build")
+    assert link not in index.read_text()
+    night("2026-01-01")
+    trainreport("build", "--set", "title=Later")
+    assert (link in index.read_text(), broken_pages()) == (True, [])
+    assert 'href="../index.html"' in (tmp_path / "reports/nightly/2026-01-01.html").read_text()
+    shutil.rmtree(tmp_path / "reports/nightly")
+    trainreport("build", "--set", "title=Later")
+    assert link not in index.read_text()

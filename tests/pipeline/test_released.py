@@ -39,6 +39,7 @@ def test_a_released_outdir_is_continued_with_its_columns_types_and_keys(trainrep
     nights = [name for name in before if name.startswith("nightly/2026")]
     assert len(nights) == 6 and all(after[name] == before[name] for name in nights)
     assert json.loads(after["nightly/2026-12-26.json"])["previous"] == "2026-12-25"
+    assert json.loads(after["nightly/2026-12-26.json"])["changes"] == []
     assert "2026-12-24" in after["nightly/index.html"].decode()
 
     for name in ("summary.json", "review.json"):

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trainreport.figures.curves.marks import kind_name
 from trainreport.pages.run.checkpoints import full_path
-from trainreport.tables.findings import SEVERITIES
+from trainreport.tables.findings import SEVERITIES, kind_name
 from trainreport.tables.names import role_of
 from trainreport.tables.numbers import count, duration, number, plural
 from trainreport.tables.run import Fact, Run
@@ -64,7 +63,7 @@ def troubles(run: Run) -> dict[str, str]:
     for severity in SEVERITIES[:2]:
         for finding in run.findings:
             if finding.severity == severity:
-                found.setdefault(kind_name(finding), severity)
+                found.setdefault(kind_name(finding.kind), severity)
     return found
 
 

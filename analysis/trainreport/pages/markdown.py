@@ -1,7 +1,7 @@
 """Markdown in which users' text stays text: it cannot break a table, add a link or mention anyone."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from trainreport.figures.labels import clipped
 
@@ -20,24 +20,37 @@ def text(value: object, limit: int = 1000) -> str:
     >>> print(text("a|b\n*c* <i> val_loss"))
     a\|b \*c\* &lt;i&gt; val_loss
     """
-    line = _LINKED.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", _one_line(value, limit))
-    return _MARKUP.sub(r"\\\g<0>", line).translate(_ENTITIES)
+    return _escaped(value, limit).translate(_ENTITIES)
 
 
-def code(value: object, limit: int = 300) -> str:
+def chat_text(value: object, limit: int = 1000) -> str:
+    """The same for chat services, some of which would show an entity as it is written."""
+    return re.sub("[<>&]", r"\\\g<0>", _escaped(value, limit))
+
+
+def inert(value: object, limit: int) -> str:
+    """One line that mentions nobody and links nowhere."""
+    return _LINKED.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", _one_line(value, limit))
+
+
+def code(value: object, limit: int = 300, as_text: Callable[[str, int], str] = text) -> str:
     """A name or path as a code span, or as plain text if it holds a character that could end the span or its cell.
 
     >>> code("runs/best_model.pt")
     '`runs/best_model.pt`'
     """
     line = _one_line(value, limit)
-    return text(line, limit) if not line or re.search(r"[`|<@]|\]\(", line) else f"`{line}`"
+    return as_text(line, limit) if not line or re.search(r"[`|<@]|\]\(", line) else f"`{line}`"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[int] = ()) -> str:
     """A table of cells that are Markdown already. The columns listed in `numeric` are aligned right."""
     rule = ["--:" if column in numeric else "---" for column in range(len(header))]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *rows))
+
+
+def _escaped(value: object, limit: int) -> str:
+    return _MARKUP.sub(r"\\\g<0>", inert(value, limit))
 
 
 def _one_line(value: object, limit: int) -> str:

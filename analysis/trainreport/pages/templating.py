@@ -17,10 +17,10 @@ from trainreport.decoding import decoded
 from trainreport.errors import InputError
 from trainreport.figures import labels
 from trainreport.figures.curves.chart import colour_at
-from trainreport.figures.curves.marks import kind_name
 from trainreport.figures.curves.svg import colour_class
 from trainreport.pages.paths import page_path
 from trainreport.tables import numbers
+from trainreport.tables.findings import kind_name
 
 
 def render(name: str, config: Config, /, **values: Any) -> Markup:
@@ -71,7 +71,7 @@ def _environment(overrides: str | None) -> jinja2.Environment:
     )
     environment.globals["version"] = __version__
     environment.filters.update(
-        kind_name=kind_name,
+        kind_name=lambda finding: kind_name(finding.kind),
         page_path=page_path,
         colour_at=colour_at,
         colour_class=colour_class,

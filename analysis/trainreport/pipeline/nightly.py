@@ -6,10 +6,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from trainreport.compare.nights import night_of
-from trainreport.pages.nightly.digest import digest, subject
+from trainreport.pages.nightly.curves import NightCurves
+from trainreport.pages.nightly.digest import document
 from trainreport.pages.nightly.page import night_page, nights_page
 from trainreport.pipeline.built_runs import BuiltRuns
-from trainreport.pipeline.notify import send
+from trainreport.pipeline.notify import Notice, send
 from trainreport.tables.nights import Night
 
 
@@ -18,17 +19,18 @@ def write_nightly(built: BuiltRuns) -> list[str]:
     config, day = built.config, built.config.date or datetime.date.today()
     stored, notes = _stored_nights(built.outdir / "nightly", day)
     earlier = [night for night in stored if night.date < day]
-    tonight = night_of(built.summaries, day, earlier[-1] if earlier else None)
+    tonight = night_of(built.summaries, day, earlier)
     history = [*earlier, tonight]
-    page, text = night_page(history, built.summaries, notes, config), digest(history, config)
+    curves = NightCurves(tonight, built.summaries, config)
+    page = night_page(history, curves, notes, config)
     built.publish(page.path, page.html)
-    built.publish(f"nightly/{day}.md", text)
+    built.publish(f"nightly/{day}.md", document(history, config))
     # The snapshot comes last: a night that has one is whole, and can be listed.
     built.publish(f"nightly/{day}.json", tonight.model_dump_json(indent=1) + "\n")
     nights = history + stored[len(earlier) :]
     index = nights_page([night for night in nights if (built.outdir / f"nightly/{night.date}.html").exists()], config)
     built.publish(index.path, index.html)
-    return send(config.notify, subject(tonight, config), text, built.outdir / page.path)
+    return send(Notice(history, curves, built.outdir / page.path, config))
 
 
 def _stored_nights(folder: Path, tonight: datetime.date) -> tuple[list[Night], list[str]]:

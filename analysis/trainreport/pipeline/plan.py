@@ -23,6 +23,7 @@ from trainreport.tables.ledger import PASSED_OVER, Ledger
 T = TypeVar("T")
 
 TARGETS = ("reports", "tables", "review", "nightly")
+NIGHTS_INDEX = "nightly/index.html"
 _MAX_DEFAULT_BATCHES = 32
 _BYTES_WORTH_A_WORKER = 4_000_000
 _OVERHEAD_BYTES = 200_000  # However small, a source takes about as long as reading this much.
@@ -60,6 +61,7 @@ class BuildPlan(Request):
     FILE: ClassVar[str] = "plan.json"
 
     now: float
+    has_nights: bool  # The index links to them.
     key: str  # Of the whole build.
     run_key: str  # Of what a run depends on, besides its sources.
     unread: int  # How many sources there are to parse.
@@ -118,7 +120,10 @@ def list_work(request: Request, outdir: Outdir) -> WorkList:
     refuse_to_overwrite(outdir, _fixed_paths(wanted, config), config)
     sources = {key_of(reading, source): source for source in found.sources}
     runs = run_key(config, reading, request.live)
-    build_key = key_of(runs, config.groups, config.logdir, config.logdir_spec, sorted(sources), found.ledger)
+    has_nights = "nightly" in wanted or (outdir.root / NIGHTS_INDEX).is_file()
+    build_key = key_of(
+        runs, has_nights, config.groups, config.logdir, config.logdir_spec, sorted(sources), found.ledger
+    )
     blank |= {key: earlier[key] for key in sources.keys() & earlier.keys()}
     for key in [key for key in sources if key in blank]:
         found.ledger.files += sources.pop(key).rows(PASSED_OVER, blank[key])
@@ -128,6 +133,7 @@ def list_work(request: Request, outdir: Outdir) -> WorkList:
     plan = BuildPlan(
         **vars(replace(request, config=config, targets=wanted)),
         now=time.time(),
+        has_nights=has_nights,
         key=build_key,
         run_key=runs,
         unread=len(unread),
@@ -196,7 +202,7 @@ def _fixed_paths(targets: list[str], config: Config) -> list[str]:
     if "review" in targets:
         paths += ["review.html", "review.md", "review.json"]
     if "nightly" in targets:
-        paths += ["nightly/index.html", *(f"nightly/{config.date}.{kind}" for kind in ("html", "md", "json"))]
+        paths += [NIGHTS_INDEX, *(f"nightly/{config.date}.{kind}" for kind in ("html", "md", "json"))]
     return paths
 
 

@@ -19,6 +19,10 @@ class Finding(Record):
     step_unit: str | None = field(default=None, metadata=INTERNAL)
 
 
+def kind_name(kind: str) -> str:
+    return "NaN or Inf" if kind == "non_finite" else kind.replace("_", " ")
+
+
 @dataclass
 class Problem(Record):
     source: str

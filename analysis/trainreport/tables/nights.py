@@ -29,6 +29,15 @@ class NightRun(_Stored):
     progress: float | None = None  # From 0 to 1, where the planned length is known.
     expected_finish: float | None = None  # Unix seconds.
     findings: list[NightFinding] = []
+    # These tell a run under another name, and whether it wrote anything. The first release stored none of them.
+    started: float | None = None
+    files: list[str] = []  # The first few.
+    size: int | None = None  # Of all its logs, in bytes.
+    was: str | None = None  # Its name when it was last seen, if that was another.
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.status == "crashed" or any(row.severity == "error" for row in self.findings)
 
 
 class NightBest(_Stored):
@@ -41,9 +50,10 @@ class NightBest(_Stored):
 
 
 class Change(_Stored):
-    kind: Literal["crashed", "stalled", "finding", "best", "finished", "running", "advanced", "new", "gone"]
+    kind: Literal["crashed", "stalled", "finding", "best", "finished", "running", "advanced", "new", "back", "gone"]
     run: str
     message: str
+    severity: str | None = None  # Of a finding, a crash or a stall.
 
 
 class Night(_Stored):
@@ -53,3 +63,6 @@ class Night(_Stored):
     changes: list[Change]
     best: list[NightBest]  # The metric of the most runs first.
     runs: list[NightRun]
+
+    def went_wrong(self, name: str) -> bool:
+        return any(run.name == name and run.went_wrong for run in self.runs)

@@ -41,7 +41,7 @@ _STYLE = {
 }
 
 
-def chart_file(chart: Chart, format: Format, density: Floats | None = None) -> bytes:
+def chart_file(chart: Chart, format: Format, density: Floats | None = None, dpi: int = _DPI) -> bytes:
     """`density`, from 0 to 1 with its top row first, is drawn under the curves in place of the bands' fill."""
     with rc_context(_style()), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -58,7 +58,7 @@ def chart_file(chart: Chart, format: Format, density: Floats | None = None) -> b
         for mark in chart.marks:
             _mark(axes, mark)
         out = io.BytesIO()
-        figure.savefig(out, format=format, dpi=_DPI, metadata={"Date": None} if format == "svg" else None)
+        figure.savefig(out, format=format, dpi=dpi, metadata={"Date": None} if format == "svg" else None)
     return out.getvalue()
 
 

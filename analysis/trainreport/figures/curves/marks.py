@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from trainreport.figures.curves.chart import Mark
 from trainreport.figures.curves.panels import Member, Panel
-from trainreport.tables.findings import Finding
+from trainreport.tables.findings import Finding, kind_name
 from trainreport.tables.numbers import count, number, plural
 from trainreport.tables.run import Run
 
@@ -28,10 +28,6 @@ def member_with(finding: Finding, panel: Panel) -> Member | None:
     return None
 
 
-def kind_name(finding: Finding) -> str:
-    return "NaN or Inf" if finding.kind == "non_finite" else finding.kind.replace("_", " ")
-
-
 def _spread(marks: list[Mark]) -> list[Mark]:
     """Few enough to tell apart, ending with the last."""
     return marks[:: -(len(marks) // _MOST_OF_A_KIND + 1)][::-1]
@@ -41,7 +37,7 @@ def _findings(run: Run, panel: Panel) -> Iterator[Mark]:
     for finding in run.findings:
         if finding.step is not None and (member := member_with(finding, panel)):
             x = panel.progress.at(member.live, finding.step)
-            yield Mark(finding.severity, x, None, f"{kind_name(finding)}: {finding.message}")
+            yield Mark(finding.severity, x, None, f"{kind_name(finding.kind)}: {finding.message}")
 
 
 def _restarts(run: Run, panel: Panel) -> Iterator[Mark]:

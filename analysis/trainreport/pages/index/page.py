@@ -27,9 +27,9 @@ _FINDINGS_ON_TOP = 4  # Each is the worst of its run.
 _SWEEP_NOTE = "One dot a run, in its colour from the leaderboard."
 
 
-def index_page(summaries: Sequence[Run], ledger: Ledger, config: Config) -> Page:
+def index_page(summaries: Sequence[Run], ledger: Ledger, config: Config, *, has_nights: bool = False) -> Page:
     boards = _boards(summaries, config)
-    return fitted(config, "index.html", lambda context: _page(summaries, boards, ledger, context))
+    return fitted(config, "index.html", lambda context: _page(summaries, boards, ledger, context, has_nights))
 
 
 def index_charts(summaries: Sequence[Run], config: Config) -> list[Chart]:
@@ -47,7 +47,7 @@ def _with_main(run: Run) -> Run:
     return replace(run, results=[run.main, *run.results]) if run.main and run.main not in run.results[:1] else run
 
 
-def _page(runs: Sequence[Run], boards: list[Board], ledger: Ledger, context: Context) -> Page:
+def _page(runs: Sequence[Run], boards: list[Board], ledger: Ledger, context: Context, has_nights: bool) -> Page:
     overview = overview_of(runs, boards, ledger)
     sections: list[Section | None] = []
     for board in boards:
@@ -72,6 +72,7 @@ def _page(runs: Sequence[Run], boards: list[Board], ledger: Ledger, context: Con
         mixed=len(boards) > 1 and not boards[0].dominates(len(runs)),
         problem_count=len(found),
         ledger=ledger,
+        has_nights=has_nights,
         caution=unmatched_setting(runs, context.config),
     )
 

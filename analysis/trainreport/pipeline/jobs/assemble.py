@@ -11,7 +11,7 @@ from trainreport.discovery.logdirs import logdirs_of
 from trainreport.errors import InputError
 from trainreport.pages.paths import page_path, slug
 from trainreport.pipeline.jobs.job import Job
-from trainreport.pipeline.plan import blank_file, share, weight_of
+from trainreport.pipeline.plan import NIGHTS_INDEX, blank_file, share, weight_of
 from trainreport.pipeline.storage.cache import RunInputs, store
 from trainreport.pipeline.storage.keys import key_of
 from trainreport.pipeline.storage.manifest import manifest_file
@@ -19,7 +19,7 @@ from trainreport.pipeline.storage.ownership import refuse_to_overwrite
 from trainreport.tables.ledger import PASSED_OVER, Ledger
 from trainreport.tables.numbers import plural
 
-_UNFINISHED_INDEX = """<!DOCTYPE html>
+_UNFINISHED = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta http-equiv="refresh" content="5"><title>Not built yet</title></head>
 <body><p>The first build has not finished. If it is no longer running, start it again.</p></body></html>
 """
@@ -45,8 +45,10 @@ def run(job: Job) -> dict[str, Any]:
 
     manifest_file(outdir).unlink(missing_ok=True)  # From here on, what is published starts to change.
     outdir.publish(blank_file(outdir), json.dumps(job.read("blank.json") | blank))
-    if plan.pages and not (outdir.root / "index.html").exists():  # Each run's page will link to it.
-        outdir.publish("index.html", _UNFINISHED_INDEX)
+    # Other pages will link to these before they are written.
+    for path, is_linked in (("index.html", plan.pages), (NIGHTS_INDEX, plan.has_nights)):
+        if is_linked and not (outdir.root / path).exists():
+            outdir.publish(path, _UNFINISHED)
     all_inputs = _run_inputs(job, digests, assembly.plans)
     stale = [inputs for inputs in all_inputs if plan.force or not _is_current(job, inputs)]
     batches = share(stale, plan.render_batches, lambda inputs: sum(weight_of(job.sources[k]) for k in inputs.sources))

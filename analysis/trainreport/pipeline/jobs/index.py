@@ -49,7 +49,7 @@ def _publish_tables(outdir: Outdir, built: BuiltRuns) -> Sizes:
 def _publish_pages(job: Job, built: BuiltRuns) -> Sizes:
     outdir, contents = job.outdir, (built.summaries, built.ledger, built.config)
     files = {path: size for rendered in built.rendered.values() for path, size in rendered.pages.items()}
-    index = index_page(*contents)
+    index = index_page(*contents, has_nights=job.plan.has_nights)
     for path in _pages_in_last_summary(outdir) - files.keys():
         outdir.claim(path)
     files["summary.json"] = outdir.publish("summary.json", summary_json(*contents))

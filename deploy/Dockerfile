@@ -1,4 +1,4 @@
-# From the top of the checkout: docker build -f deploy/Dockerfile -t trainreport .
+# From the top of the checkout: docker build -f deploy/Dockerfile -t trainreport:latest .
 FROM python:3.12-slim
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE Snakefile ./

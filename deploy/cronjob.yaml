@@ -1,5 +1,5 @@
 # A nightly summary of the logs that a Kubeflow Tensorboard shows with `logspath: pvc://training-logs/runs`.
-# Apply it in that claim's namespace. The image is built from deploy/Dockerfile.
+# Apply it in that claim's namespace. Build the image from deploy/Dockerfile. Needs Kubernetes 1.26 or later.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -29,9 +29,16 @@ metadata:
 spec:
   schedule: "30 2 * * *"
   concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 21600 # A night that was missed is made up until the morning.
   jobTemplate:
     spec:
+      activeDeadlineSeconds: 14400 # With Forbid, a pod that is stuck would block every later night.
       backoffLimit: 1
+      podFailurePolicy:
+        rules:
+          # Status 1 comes after the digest was sent, so another try would send it twice.
+          - action: FailJob
+            onExitCodes: { containerName: trainreport, operator: In, values: [1] }
       template:
         metadata:
           annotations:
@@ -45,7 +52,8 @@ spec:
             fsGroup: 100
           containers:
             - name: trainreport
-              image: trainreport:0.1.0
+              image: trainreport:latest # Or the name that you pushed it under.
+              imagePullPolicy: IfNotPresent
               args: [nightly, --config, /config/config.yaml, --cores, "2"]
               envFrom:
                 - secretRef:

@@ -102,7 +102,7 @@ def test_an_error_leads_and_a_ruined_run_never_reads_as_healthy(night, tmp_path)
     assert (page.count('data-name="zz-nan"'), 'class="verdict card error"' in page) == (1, True)
     assert "zz-nan: " in page.partition('id="finding"')[0].partition("<figure")[2]  # Its own chart, in its section.
 
-    write_ruined(tmp_path / "logs", 140)
+    write_ruined(tmp_path / "logs", 140, start=snapshot["runs"][-1]["started"])
     assert night("2026-01-03")[1] == [("running", "zz-nan")]
     text = (tmp_path / "reports/nightly/2026-01-03.md").read_text()
     assert "zz-nan (NaN or Inf, earlier)" in text

@@ -7,10 +7,10 @@ import numpy as np
 from support.events import curve, write_events
 
 
-def write_ruined(logs, steps=120, name="zz-nan"):
+def write_ruined(logs, steps=120, name="zz-nan", start=None):
     """Still running, with a good score from before its loss turned NaN."""
     loss = np.where(np.arange(steps) < 100, 0.2 + 2 * np.exp(-np.arange(steps) / 20), np.nan)
-    times = {"start": time.time() - steps * 10, "pace": 10}
+    times = {"start": start or time.time() - steps * 10, "pace": 10}
     write_events(
         logs / name, curve("loss", loss, **times), curve("val_accuracy", np.linspace(0.1, 0.8992, 100), **times)
     )

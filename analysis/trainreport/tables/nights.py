@@ -63,6 +63,3 @@ class Night(_Stored):
     changes: list[Change]
     best: list[NightBest]  # The metric of the most runs first.
     runs: list[NightRun]
-
-    def went_wrong(self, name: str) -> bool:
-        return any(run.name == name and run.went_wrong for run in self.runs)

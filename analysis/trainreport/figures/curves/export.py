@@ -175,6 +175,6 @@ def _mark(axes: Axes, mark: Mark) -> None:
     if mark.kind in ("checkpoint", "chosen"):  # Where files were saved means nothing to a paper's reader.
         return
     if mark.y is not None:
-        axes.plot(mark.x, mark.y, "o", ms=6, color=colour, fillstyle="none")
+        axes.plot(mark.x, mark.y, "o", ms=6, color=colour, fillstyle="none", clip_on=False)
     else:
-        axes.axvline(mark.x, color=colour, lw=0.8, ls="--")
+        axes.axvline(mark.x, color=colour, lw=0.8, ls="--", clip_on=False)

@@ -37,7 +37,7 @@ class NightCurves:
 
     def overlays(self, points: float = 1.0) -> list[Chart]:
         sides = {run.name: [shown(run, self._config)] for run in self.others[: len(PALETTE)]}
-        return overlay_charts(sides, _MOST_OVERLAYS, points=points)
+        return overlay_charts(sides, _MOST_OVERLAYS, points=points, main=self.others[0].main if self.others else None)
 
     def pictures(self) -> list[tuple[str, bytes]]:
         """The main ones as PNG, each with its caption: mail shows no SVG."""

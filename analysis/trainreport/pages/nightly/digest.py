@@ -8,7 +8,7 @@ from trainreport.compare.nights.records import trend
 from trainreport.config import Config
 from trainreport.figures.labels import clipped
 from trainreport.pages import markdown as md
-from trainreport.pages.nightly.news import ERROR, HEADINGS, Item, headline, news_of
+from trainreport.pages.nightly.news import ERROR, HEADINGS, Item, headline, held_by, news_of
 from trainreport.pages.templating import render
 from trainreport.tables.nights import Night
 from trainreport.tables.numbers import number
@@ -124,13 +124,8 @@ def _blocks(nights: list[Night], detail: Detail) -> Iterator[Block]:
             heading = HEADINGS[kind]
             yield Block(heading.title, heading.tone, [_row(item, room) for item in shown], len(items) - len(shown))
     if night.changes and night.best and detail.text:
-        rows = [
-            Row(
-                best.run,
-                f"{number(best.value)} on {day.date}" + ", in a run that went wrong" * day.went_wrong(best.run),
-            )
-            for day, best in trend(nights, night.best[0])[-min(detail.rows, _TREND_NIGHTS) :]
-        ]
+        days = trend(nights, night.best[0])[-min(detail.rows, _TREND_NIGHTS) :]
+        rows = [Row(str(day.date), f"{number(best.value)}, {held_by(day, best)}") for day, best in days]
         yield Block(f"Best {night.best[0].metric}", "neutral", rows)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from trainreport.compare.nights.states import standing
 from trainreport.figures.labels import clipped
 from trainreport.tables.findings import kind_name
-from trainreport.tables.nights import Change, Night, NightRun
+from trainreport.tables.nights import Change, Night, NightBest, NightRun
 from trainreport.tables.numbers import plural
 
 _MOST_NAMED = 3
@@ -79,6 +79,11 @@ def headline(night: Night, names: int = _MOST_NAMED) -> str:
 
 def tone(night: Night) -> str:
     return next((HEADINGS[kind].tone for kind in news_of(night)), "neutral")
+
+
+def held_by(night: Night, best: NightBest) -> str:
+    went_wrong = any(run.name == best.run and run.went_wrong for run in night.runs)
+    return f"by {clipped(best.run, 80)}" + ", which went wrong" * went_wrong
 
 
 def _errors_named(items: list[Item], most: int) -> str:

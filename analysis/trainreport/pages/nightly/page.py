@@ -88,7 +88,6 @@ def _trend_chart(nights: list[Night], like: NightBest) -> Chart:
     chart.x = make_axis(0, days[-1], label=f"night, from {first}", integer=True, pad=0.05, most_ticks=5)
     ticks = [tick.value for tick in chart.x.ticks if 0 <= tick.value <= days[-1]]
     chart.x.ticks = [Tick(day, f"{first + datetime.timedelta(day):%m-%d}") for day in ticks]
-    fate = ", which went wrong" * nights[-1].went_wrong(like.run)
-    chart.notes.append(f"Now {number(like.value)}, by {clipped(like.run, 80)}{fate}.")
+    chart.notes.append(f"Now {number(like.value)}, {news.held_by(nights[-1], like)}.")
     chart.legend = False
     return chart

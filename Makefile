@@ -16,7 +16,7 @@ test-lowest:
 	grep -oE '"[a-z0-9-]+>=[0-9.]+' pyproject.toml | tr -d '"' | sed 's/>=/==/' > $(LOWEST)/lowest.txt
 	$(LOWEST)/bin/pip install --quiet uv  # pip takes very long to match an old s3fs with moto.
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/lowest.txt --editable '.[test]'
-	PATH="$(CURDIR)/$(LOWEST)/bin:$$PATH" pytest --quiet --numprocesses auto --dist loadfile
+	PYTHONWARNINGS=ignore::FutureWarning PATH="$(CURDIR)/$(LOWEST)/bin:$$PATH" pytest --quiet --numprocesses auto --dist loadfile
 	$(LOWEST)/bin/pip install --quiet "$$(grep slurm $(LOWEST)/lowest.txt)"
 	$(LOWEST)/bin/pytest --quiet tests/pipeline -k slurm
 

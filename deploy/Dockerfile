@@ -1,7 +1,7 @@
 # From the top of the checkout: docker build -f deploy/Dockerfile -t trainreport:latest .
 FROM python:3.12-slim
 WORKDIR /src
-COPY pyproject.toml constraints.txt README.md LICENSE Snakefile ./
+COPY pyproject.toml constraints.txt README.md LICENSE Snakefile config.yaml ./
 COPY analysis analysis
 COPY profiles profiles
 COPY templates templates

@@ -5,7 +5,8 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from trainreport.compare.groups import assign_groups
+from trainreport.compare.labels import name_runs
+from trainreport.compare.selection import choose
 from trainreport.config import Config, load_config
 from trainreport.derive.assembly import assemble, digest
 from trainreport.derive.build import build_run
@@ -16,6 +17,8 @@ from trainreport.tables.ledger import Ledger
 from trainreport.tables.run import TABLES, Run
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
     from pandas import DataFrame
 
 Location = str | os.PathLike[str]
@@ -24,8 +27,8 @@ Location = str | os.PathLike[str]
 class Tables:
     """One DataFrame for each table, made when first used. docs/tables.md describes the columns."""
 
-    def __init__(self, runs: list[Run], ledger: Ledger, superseded: bool) -> None:
-        self._runs, self._ledger, self._superseded = runs, ledger, superseded
+    def __init__(self, runs: list[Run], ledger: Ledger, superseded: bool, config: Config) -> None:
+        self._runs, self._ledger, self._superseded, self._config = runs, ledger, superseded, config
 
     def __getattr__(self, table: str) -> "DataFrame":
         if table not in TABLES:
@@ -37,7 +40,25 @@ class Tables:
         return frame
 
     def __dir__(self) -> list[str]:
-        return list(TABLES)
+        return [*TABLES, "pivot", "plot", "results"]
+
+    def pivot(self) -> "DataFrame":
+        """A row for each run and step, and a column for each tag."""
+        from trainreport.frames import pivoted
+
+        return pivoted(self.scalars)
+
+    def results(self) -> "DataFrame":
+        """A row for each run, with its main result, the figures that `columns` asks for, and its typed hparams."""
+        from trainreport.frames import results_frame
+
+        return results_frame(self._runs, self._config)
+
+    def plot(self, tag: str, ax: "Axes | None" = None) -> "Figure":
+        """One metric of all the runs, with seeds as bands, in the report's colours. It is drawn on `ax` if given."""
+        from trainreport.frames import plotted
+
+        return plotted(self._runs, tag, ax)
 
     def __repr__(self) -> str:
         return f"<Tables of {len(self._runs)} run(s): {', '.join(TABLES)}>"
@@ -50,18 +71,18 @@ def read(
     config: Location | None = None,
     **settings: Any,
 ) -> Tables:
-    """Read the runs under one or more logdirs. Nothing is written.
+    """Read the runs under one or more logdirs, which may be globs. Nothing is written.
 
     With `superseded`, the tables keep the rows that a restart rewrote or that another file repeats.
     `config` is a YAML file, and any config key may be given as a keyword.
     Raises InputError for a wrong setting, or if there is nothing to read.
     """
     checked = load_config(os.fspath(config) if config else None, {"logdir": logdir, **settings})
-    return Tables(*read_runs(checked), superseded)
+    return Tables(*read_runs(checked), superseded, checked)
 
 
 def read_runs(config: Config, *, or_none: bool = False) -> tuple[list[Run], Ledger]:
-    """The runs in natural order, and the account of every file."""
+    """The chosen runs in natural order, and the account of every file."""
     found, now = find_sources(config, lambda source: why_blank(read_source(source, config))), time.time()
     pairs = [(source, log) for source in found.sources for log in read_source(source, config)]
     digests = [(source, digest(source, log)) for source, log in pairs]
@@ -70,5 +91,5 @@ def read_runs(config: Config, *, or_none: bool = False) -> tuple[list[Run], Ledg
     if not (assembly.plans or or_none):
         raise nothing_to_read(found.logdirs, ledger)
     runs = [build_run(plan, [pairs[one.index][1] for one in plan.members], config, now) for plan in assembly.plans]
-    assign_groups(runs, config)
-    return runs, ledger
+    name_runs(runs, config)
+    return choose(runs, ledger, config)

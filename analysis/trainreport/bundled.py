@@ -8,3 +8,5 @@ ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.par
 SNAKEFILE = ROOT / "Snakefile"
 PROFILES = ROOT / "profiles"
 TEMPLATES = ROOT / "templates"
+# In a wheel it has another name, as the Snakefile would take a config.yaml beside it for the user's.
+SETTINGS = ROOT / ("settings.yaml" if ROOT.name == "bundled" else "config.yaml")

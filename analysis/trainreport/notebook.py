@@ -1,7 +1,5 @@
 """`trainreport.show`: a report inside a Jupyter or Kubeflow notebook."""
 
-import base64
-import gzip
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,7 +13,7 @@ from trainreport.config import Config, load_config
 from trainreport.derive.summary import summarise
 from trainreport.pages.charts.data import json_markup
 from trainreport.pages.index.page import index_page
-from trainreport.pages.page import Page
+from trainreport.pages.packing import Pack, pack_runs
 from trainreport.pages.paths import page_path
 from trainreport.pages.run.page import run_page
 from trainreport.pages.templating import render, static_text
@@ -24,7 +22,6 @@ from trainreport.tables.run import Run
 
 # Without allow-same-origin, nothing in the report can reach the notebook, its cookies or its kernel.
 _SANDBOX = "allow-scripts allow-downloads allow-modals"
-_SMALLEST_PAGE_MB = 0.5
 
 
 @dataclass(frozen=True)
@@ -64,26 +61,20 @@ def show(
 def _document(runs: list[Run], ledger: Ledger, config: Config) -> str:
     """A small viewer that carries the pages. A notebook is one file, so together they keep to `max_page_mb`."""
     index = index_page([summarise(run) for run in runs], ledger, config)
-    pages = {index.path: _packed(index)}
-    room = config.max_page_mb * 1e6 - len(pages[index.path])
-    # The pages are made in the order in which the index first links to them: findings, then the leaders.
-    waiting = sorted(runs, key=lambda run: index.html.find(f'href="{page_path(run.name)}') % len(index.html))
-    for at, run in enumerate(waiting):
-        share = min(max(room / 1e6 / (len(runs) - at), _SMALLEST_PAGE_MB), config.max_page_mb)
-        page = run_page(run, config.model_copy(update={"max_page_mb": round(share, 2) or share}))
-        packed = _packed(page)
-        if at and len(packed) > room:
-            break
-        pages[page.path] = packed
-        room -= len(packed)
-    first = page_path(runs[0].name) if len(runs) == 1 and not (ledger.problems or ledger.unread_logs) else index.path
-    data = {"first": first, "pages": pages, "sandbox": _SANDBOX, "links": _script("notebook-links.js", config)}
-    script = Markup(_script("notebook.js", config))
+
+    def page_of(run: Run, limit: float | None) -> str:
+        return run_page(run, config.model_copy(update={"max_page_mb": limit or config.max_page_mb})).html
+
+    alone = Pack()
+    alone.add(index.path, index.html)
+    pack = pack_runs(runs, index.html, page_of, config.max_page_mb * 1e6 - alone.size)
+    pack.add(index.path, index.html)
+    first = index.path
+    if len(runs) == 1 and not (ledger.problems or ledger.unread_logs) and page_path(runs[0].name) in pack.pages:
+        first = page_path(runs[0].name)
+    data = pack.data() | {"first": first, "sandbox": _SANDBOX, "links": _script("notebook-links.js", config)}
+    script = Markup(_script("unpack.js", config) + _script("notebook.js", config))
     return str(render("notebook.html", config, data=json_markup(data), script=script))
-
-
-def _packed(page: Page) -> str:
-    return base64.b64encode(gzip.compress(page.html.encode(), 6, mtime=0)).decode()
 
 
 def _script(name: str, config: Config) -> str:

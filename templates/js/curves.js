@@ -12,6 +12,7 @@
     const seen = new Map();
     for (const line of chart.lines) {
       for (const name of ["x", "y", "step", "epoch", "elapsed", "smooth"]) line[name] = column(line[name], line.n);
+      for (const [name, packed] of Object.entries(line.counts ?? {})) line[name] = column(packed, line.n);
       line.x ??= line[line.xis];
       // `key` names the line in a link, and `name` on screen.
       // All the abandoned stretches of a curve go on and off together.
@@ -24,6 +25,18 @@
     return Object.assign(chart, { id: figure.id, axes: axesOf(chart), hasSeeds: new Set(groups).size < groups.length });
   }
 
+  const countersOf = (lines) => [...new Set(lines.flatMap((line) => Object.keys(line.counts ?? {})))];
+
+  // A line's points from left to right on an axis. A learning rate, for one, goes up and down.
+  function inOrder(line, axis) {
+    const x = line[axis];
+    if (line.dots || x.every((value, at) => !at || value >= x[at - 1])) return line;
+    const rows = [...x.keys()].sort((a, b) => x[a] - x[b]);
+    const columns = Object.entries(line).filter(([, values]) => ArrayBuffer.isView(values));
+    const sorted = columns.map(([name, values]) => [name, values.map((_, at) => values[rows[at]])]);
+    return { ...line, ...Object.fromEntries(sorted) };
+  }
+
   // The x axes on offer, as {column: label}. The static chart's own comes first.
   function axesOf({ lines, x }) {
     const units = new Set(lines.map((line) => line.unit));
@@ -33,12 +46,15 @@
       elapsed: "elapsed time",
       x: x.label.replace(" (log scale)", ""),
     };
+    for (const name of countersOf(lines)) labels[name] = name.slice("tag:".length);
     if (labels.step === "epoch") labels.step = "epoch as logged";
     const own = TIME_LABELS.includes(x.label)
       ? "elapsed"
       : lines.every((line) => line.xis === lines[0].xis) && lines[0]?.xis;
     const varies = (name) => lines.some((line) => line[name] && line[name][0] !== line[name].at(-1));
-    const others = ["step", "epoch", "elapsed"].filter((name) => varies(name) && (name !== "step" || units.size === 1));
+    const others = ["step", "epoch", "elapsed", ...countersOf(lines)].filter(
+      (name) => varies(name) && (name !== "step" || units.size === 1),
+    );
     return Object.fromEntries([own || "x", ...others].map((name) => [name, labels[name]]));
   }
 
@@ -105,7 +121,9 @@
 
   // What a view draws: {name, keys, colour, x, y, smooth} for a line, with `low` and `high` too for a band.
   function curvesOf(chart, view) {
-    const shown = chart.lines.filter((line) => line[view.x] && !view.hidden.has(line.key));
+    const shown = chart.lines
+      .filter((line) => line[view.x] && !view.hidden.has(line.key))
+      .map((line) => inOrder(line, view.x));
     const borrowed = borrowedColours(shown);
     const curves = shown.map((line) => ({
       ...line,
@@ -144,12 +162,13 @@
 
   function csvOf(chart, view) {
     const lines = chart.lines.filter((line) => !view.hidden.has(line.key));
-    const headers = { step: "step", epoch: "epoch", elapsed: "elapsed_seconds", y: "value" };
+    // The apostrophe stops a spreadsheet from taking a name for a formula.
+    const quoted = (text) => `"${text.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
+    const counters = Object.fromEntries(countersOf(lines).map((name) => [name, quoted(name.slice("tag:".length))]));
+    const headers = { step: "step", epoch: "epoch", elapsed: "elapsed_seconds", ...counters, y: "value" };
     const names = [...("x" in chart.axes ? ["x"] : []), ...Object.keys(headers)].filter((name) =>
       lines.some((line) => line[name]),
     );
-    // The apostrophe stops a spreadsheet from taking a name for a formula.
-    const quoted = (text) => `"${text.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
     const cell = (values, at) =>
       values ? digits(values[at], values instanceof Float32Array && !Number.isInteger(values[at])) : "";
     const rows = lines.flatMap((line) =>

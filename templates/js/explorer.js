@@ -84,13 +84,16 @@
     view = trainreport.viewOf(chart, fields ?? new URLSearchParams());
     // Opened from the page, it begins with the runs that the page's filter leaves.
     const isFilteredOut = (line) =>
-      line.run && ![line.run, line.group ?? line.run].some((name) => trainreport.passesFilter(figure, name));
+      line.run && !trainreport.passesFilter(figure, line.run, `${line.label} ${line.group ?? ""}`);
     if (!fields) view.hidden = new Set(chart.lines.filter(isFilteredOut).map((line) => line.key));
     legend = trainreport.legend(chart, (hidden) => change({ hidden }), single);
-    const labels = AXIS_ORDER.filter((name) => name in chart.axes).map((name) => [
-      name,
-      chart.axes[name].replace(/^./, (first) => first.toUpperCase()),
-    ]);
+    const labels = [
+      ...AXIS_ORDER.filter((name) => name in chart.axes).map((name) => [
+        name,
+        chart.axes[name].replace(/^./, (first) => first.toUpperCase()),
+      ]),
+      ...Object.entries(chart.axes).filter(([name]) => !AXIS_ORDER.includes(name)),
+    ];
     ui.axis.replaceChildren(choice("x", "X axis", Object.fromEntries(labels), (x) => change({ x, xrange: null })));
     ui.axis.hidden = labels.length < 2;
     ui.smoothing.parentElement.hidden = chart.lines.every((line) => line.dots);
@@ -119,11 +122,12 @@
   function link(fragment = trainreport.fragmentOf(chart, view)) {
     clearTimeout(pendingLink);
     ifAllowed(() => history.replaceState(history.state, "", location.href.split("#")[0] + fragment));
+    dispatchEvent(new CustomEvent("trainreport-view", { detail: fragment })); // For a page inside another.
   }
 
   function draw() {
     for (const box of all(".options [type=checkbox]", ui.dialog)) box.checked = view[box.name];
-    ui.axis.querySelector(`[value="${view.x}"]`).checked = true;
+    ui.axis.querySelector(`[value="${CSS.escape(view.x)}"]`).checked = true;
     ui.seeds.querySelector(`[value="${view.band ? "band" : "singly"}"]`).checked = true;
     ui.smoothing.value = view.smooth;
     ui.smoothing.ariaValueText = ui.window.textContent = view.smooth

@@ -4,14 +4,27 @@
   const { html, all, ready, matcher } = trainreport;
 
   let matches = () => true;
+  let chosen = null; // The names of the runs and groups that a brush keeps.
+  const isChosen = (run) => !chosen || run === undefined || chosen.has(run);
+
+  let rows; // Of the leaderboard, which know each run's label.
+  const rowOf = (run) => (rows ??= new Map(all("tr[data-run]").map((row) => [row.dataset.run, row]))).get(run);
 
   // A chart of several runs keeps the curves that match, by its name and theirs together.
-  trainreport.passesFilter = (item, run) => matches(`${item.dataset.name} ${run}`);
+  trainreport.passesFilter = (item, run, words = "") =>
+    isChosen(run) && matches(`${item.dataset.name} ${run} ${words} ${rowOf(run)?.dataset.name ?? ""}`);
+
+  trainreport.chooseRuns = (names) => {
+    chosen = names && new Set(names);
+    all("[data-name]").forEach(applyTo);
+  };
 
   function applyTo(item) {
     const runs = item.tagName === "FIGURE" ? all("[data-run]", item) : [];
     for (const part of runs) part.toggleAttribute("hidden", !trainreport.passesFilter(item, part.dataset.run));
-    item.hidden = runs.length ? runs.every((part) => part.hasAttribute("hidden")) : !matches(item.dataset.name);
+    item.hidden = runs.length
+      ? !chosen && runs.every((part) => part.hasAttribute("hidden"))
+      : !(isChosen(item.dataset.run) && matches(item.dataset.name));
   }
 
   function apply(query, items, tally) {

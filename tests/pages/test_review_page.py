@@ -18,7 +18,7 @@ def run(name, last, tag="val_loss", **fields):
 
 def page_of(baseline, candidate):
     config = Config(baseline="old*", candidate="new*")
-    return parsed(review_page(compare(baseline, candidate, config), (baseline[0], candidate[0]), {}, config))
+    return parsed(review_page([compare(baseline, candidate, config)], (baseline[0], candidate[0]), {}, config))
 
 
 def test_one_run_a_side_gets_no_interval_column_and_the_legend_names_the_sides():

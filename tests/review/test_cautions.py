@@ -2,8 +2,10 @@
 
 from support.events import curve, write_events
 from trainreport.api import read_runs
-from trainreport.compare.review import compare, pick_sides
+from trainreport.compare.review import compare
+from trainreport.compare.sides import pick_sides
 from trainreport.config import load_config
+from trainreport.tables.run import Run
 
 
 def cautions(root, before, after, **settings):
@@ -26,4 +28,5 @@ def test_a_main_metric_that_matches_nothing(tmp_path):
 
 def test_a_folder_with_brackets_in_its_name():
     config = load_config(None, {"baseline": "net[64]", "candidate": "net[128]/*"})
-    assert pick_sides(["net[64]/s1", "net[128]/s1"], config) == (["net[64]/s1"], ["net[128]/s1"])
+    baseline, (candidate,) = pick_sides([Run(name="net[64]/s1"), Run(name="net[128]/s1")], config)
+    assert (baseline.name, candidate.name) == ("net[64]/s1", "net[128]/s1")

@@ -10,11 +10,13 @@ from scipy import stats
 from support.events import curve, hparams, write_events
 from trainreport import InputError
 from trainreport.api import read_runs
-from trainreport.compare.review import compare, pick_sides
+from trainreport.compare.review import compare
+from trainreport.compare.sides import pick_sides
 from trainreport.compare.statistics import difference_interval
 from trainreport.config import load_config
 from trainreport.pages.review.text import review_json, review_markdown
 from trainreport.tables.findings import Finding
+from trainreport.tables.run import Run
 
 
 def review_of(root, baseline, candidate, tag="val_loss", **settings):
@@ -49,7 +51,7 @@ def test_equal_settings_are_called_different_at_most_one_time_in_twenty(sizes):
 )
 def test_the_verdict_follows_the_interval(tmp_path, candidate, verdict):
     review, _ = review_of(tmp_path, [0.5, 0.51, 0.49], candidate)
-    (metric,) = json.loads(review_json(review))["metrics"]
+    (metric,) = json.loads(review_json([review]))["metrics"]
     assert (review.verdict, metric["verdict"], metric["tag"]) == (verdict, verdict, "val_loss")
     assert metric["difference"] == pytest.approx(np.mean(candidate) - 0.5, abs=1e-6)  # Events hold float32.
     assert metric["interval"][0] < metric["difference"] < metric["interval"][1]
@@ -63,8 +65,8 @@ def test_higher_is_better_for_a_score(tmp_path):
 @pytest.mark.parametrize(("tolerance", "verdict"), [(None, "inconclusive"), (0.1, "better"), (0.4, "inconclusive")])
 def test_one_run_a_side_is_judged_only_by_a_tolerance(tmp_path, tolerance, verdict):
     review, config = review_of(tmp_path, [0.5], [0.25], tolerance=tolerance)
-    assert (review.verdict, json.loads(review_json(review))["metrics"][0]["interval"]) == (verdict, None)
-    assert "there is no confidence interval" in review_markdown(review, config)
+    assert (review.verdict, json.loads(review_json([review]))["metrics"][0]["interval"]) == (verdict, None)
+    assert "there is no confidence interval" in review_markdown([review], config)
 
 
 def test_a_candidate_that_diverged_is_never_better(tmp_path):
@@ -81,7 +83,7 @@ def test_a_candidate_that_crashed_is_never_better(tmp_path):
 
 def test_different_lengths_are_pointed_out(tmp_path):
     review, config = review_of(tmp_path, [[0.9, 0.5]], [0.25])
-    assert "different lengths: the baseline to step 1, the candidate to 9" in review_markdown(review, config)
+    assert "different lengths: the baseline to step 1, the candidate to 9" in review_markdown([review], config)
 
 
 def test_the_comment_fits_and_names_stay_text(tmp_path):
@@ -89,7 +91,7 @@ def test_the_comment_fits_and_names_stay_text(tmp_path):
     run = review.candidate[0]
     run.name = "a|b\n@team <img src=x> ![x](y)"
     run.findings = [Finding("spike", "warning", "loss", step, "@all | " + "é" * 2000) for step in range(500)]
-    comment = review_markdown(review, config)
+    comment = review_markdown([review], config)
     assert len(comment) < 65_536
     assert not any(sign in comment for sign in ("@team", "@all", "<img", "![x]", "a|b"))
     assert "more rows are left out" in comment
@@ -97,7 +99,9 @@ def test_the_comment_fits_and_names_stay_text(tmp_path):
 
 def sides(baseline, candidate):
     names = ["base/seed0", "base/seed1", "wide/seed0", "x[1]"]
-    return pick_sides(names, load_config(None, {"baseline": baseline, "candidate": candidate}))
+    config = load_config(None, {"baseline": baseline, "candidate": candidate})
+    before, (after,) = pick_sides([Run(name=name) for name in names], config)
+    return tuple([run.name for run in side.runs] for side in (before, after))
 
 
 def test_globs():

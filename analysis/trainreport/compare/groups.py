@@ -1,26 +1,31 @@
-"""Runs that differ only by seed, and their mean and spread."""
+"""Runs that differ only by seed or by cross-validation fold, and their mean and spread."""
 
 import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 import numpy as np
 
+from trainreport.compare.matching import hparam_called, hparams_of, is_match
 from trainreport.config import Config
+from trainreport.config.condition import typed
+from trainreport.tables.media import setting_text
 from trainreport.tables.names import LAUNCH_MARK, is_incidental, natural_key, words
 from trainreport.tables.run import Run
 
 _SEED_IN_NAME = re.compile(
-    r"(?:seed[_=.-]?|(?<![a-z0-9])(?:s|sd|rep(?:eat|lica)?[_-]?))\d+(?![a-z0-9]|\.\d)"
+    r"(?:seed[_=.-]?|(?<![a-z])k?fold[_=. -]?|(?<![a-z0-9])(?:s|sd|rep(?:eat|lica)?[_-]?))\d+(?![a-z0-9]|\.\d)"
     r"|(?<![a-z0-9.])\d+seed(?![a-z0-9]|[_=.-]\d)"
     r"|(?<=__)\d+(?=__\d{10}$)",  # CleanRL: environment__script__seed__time
     re.IGNORECASE,
 )
 _LAUNCH = re.compile(rf"{LAUNCH_MARK.pattern}|(?<![^/])(?:PPO|A2C|DQN|SAC|TD3|DDPG)_\d+$")
 _CLOSING_NUMBER = re.compile(r"(?<![\d.])\d+(?=/|$)")
+_FOLD = re.compile(
+    r"(?:.*\.)?(?:(?:cv|val|valid|test|current)_)?fold(?:_?(?:id|idx|index|no|num|number))?", re.IGNORECASE
+)
 _BLANK = "\0"
 _MOST_NAMED = 3  # Settings in a group's name.
 
@@ -34,10 +39,26 @@ class Spread(NamedTuple):
 
 
 def assign_groups(runs: list[Run], config: Config) -> None:
-    """Set `group` on the runs that have a sibling seed, or that the config puts in a group."""
-    kin: dict[tuple[bool, str], list[Run]] = defaultdict(list)
+    """Set `group` on the runs that the config puts in a group, and on the others that have a sibling seed or fold."""
+    if config.groups:  # A glob may name a group that there would be without it.
+        _group_alike(runs, runs, config)
+    given = {
+        run.name: next(
+            (name for name, glob in config.groups.items() if is_match(glob, (run.name, run.title, run.group))), None
+        )
+        for run in runs
+    }
     for run in runs:
-        run.group = next((name for name, glob in config.groups.items() if fnmatchcase(run.name, glob)), None)
+        run.group = given[run.name]
+    _group_alike([run for run in runs if run.group is None], runs, config)
+
+
+def _group_alike(free: list[Run], runs: list[Run], config: Config) -> None:
+    names = [hparam_called("group_by", name, runs) for name in config.group_by]
+    kin: dict[tuple[bool, str], list[Run]] = defaultdict(list)
+    for run in free:
+        values = hparams_of(run)
+        run.group = ", ".join(f"{name}={setting_text(typed(values[name]))}" for name in names if name in values) or None
         if run.group is None and _seed(run):
             kin[_kin_key(run)].append(run)
     groups = [
@@ -50,12 +71,12 @@ def assign_groups(runs: list[Run], config: Config) -> None:
             run.group = name if taken[name] == 1 else f"{name} ({taken[name]})"
 
 
-def _is_seed(name: str) -> bool:
-    return "seed" in words(name) or name.endswith("random_state")
+def is_seed(name: str) -> bool:
+    return "seed" in words(name) or bool(_FOLD.fullmatch(name)) or name.endswith("random_state")
 
 
 def _seed(run: Run) -> tuple[str, ...]:
-    return (*_SEED_IN_NAME.findall(run.name), *(row.value for row in run.hparams if _is_seed(row.name)))
+    return (*_SEED_IN_NAME.findall(run.name), *(row.value for row in run.hparams if is_seed(row.name)))
 
 
 def _blanked(text: str) -> str:
@@ -82,7 +103,7 @@ def _settings(run: Run) -> Settings:
     return {
         row.name: row.value if _is_number(row.value) else _blanked(own_name.sub(lambda _: label, row.value))
         for row in run.hparams
-        if not (_is_seed(row.name) or is_incidental(row.name))
+        if not (is_seed(row.name) or is_incidental(row.name))
     }
 
 
@@ -142,7 +163,7 @@ def differing_hparams(runs: list[Run]) -> list[str]:
         for row in run.hparams:
             values[row.name].add(row.value)
     names = [name for name, found in values.items() if len(found) > 1]
-    return sorted(names, key=lambda name: (is_incidental(name), _is_seed(name), natural_key(name)))
+    return sorted(names, key=lambda name: (is_incidental(name), is_seed(name), natural_key(name)))
 
 
 def spread(values: list[float]) -> Spread:

@@ -26,9 +26,13 @@ class Entry:
 class Group:
     """Runs that differ only by seed, best first; or one run by itself."""
 
-    name: str
+    name: str  # As pages call it.
     entries: list[Entry]
     place: int = 0  # On its board, from 0.
+
+    @property
+    def runs(self) -> list[Run]:
+        return [entry.run for entry in self.entries]
 
     @property
     def scores(self) -> list[float]:
@@ -64,6 +68,11 @@ class Board:
         return len(self.entries) == total or (
             self.metric is not None and not self.task and len(self.entries) * 2 > total
         )
+
+    @property
+    def sides(self) -> dict[str, list[Run]]:
+        """For a chart, in the order of their colours."""
+        return {group.name: group.runs for group in self.groups}
 
     @property
     def has_seeds(self) -> bool:
@@ -131,7 +140,7 @@ def _board(metric: Result | None, runs: list[Run]) -> Board:
     members: dict[str, list[Entry]] = {}
     for entry in board.entries:
         members.setdefault((metric and entry.run.group) or entry.run.name, []).append(entry)
-    groups = [Group(name if len(own) > 1 else own[0].run.name, own) for name, own in members.items()]
+    groups = [Group((metric and own[0].run.group_title) or own[0].run.title, own) for own in members.values()]
     board.groups = sorted(groups, key=lambda group: rank(group.mean))
     for place, group in enumerate(board.groups):
         group.place = place

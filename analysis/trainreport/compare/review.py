@@ -1,23 +1,23 @@
 """A candidate's runs against a baseline's: the difference in each metric, and the verdict."""
 
-import difflib
 import math
 import re
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 import numpy as np
 
 from trainreport.compare.groups import Spread, spread
-from trainreport.compare.statistics import difference_interval
+from trainreport.compare.head_start import HeadStart
+from trainreport.compare.sides import Side
+from trainreport.compare.statistics import CONFIDENCE, corrected, difference_interval, seeds_needed
 from trainreport.config import Config
 from trainreport.derive.main_metric import is_wanted
 from trainreport.derive.results import result_for, shared_main
-from trainreport.errors import InputError
 from trainreport.tables.names import metric_key
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Result
 
+VERDICTS = ("better", "inconclusive", "worse")
 _MOST_METRICS = 40
 _SHARE = re.compile(r"\b(?:acc|top|m?ap|m?iou|dice|f 1|auc)\b")  # Logged as a fraction by some, in percent by others.
 _SAME_LENGTH = 0.02  # Lengths within this share of each other count as equal.
@@ -47,40 +47,40 @@ class Review:
     verdict: str = "inconclusive"
     failed: list[Run] = field(default_factory=list)  # Candidates that diverged or crashed.
     cautions: list[str] = field(default_factory=list)
+    name: str = "candidate"
+    baseline_name: str = "baseline"
+    confidence: float = CONFIDENCE  # Of each interval.
+    more_seeds: int | None = None  # On each side, that would likely decide an inconclusive verdict.
+    head_start: HeadStart | None = None
 
     @property
     def sides(self) -> dict[str, list[Run]]:
         return {"baseline": self.baseline, "candidate": self.candidate}
 
 
-def pick_sides(names: list[str], config: Config) -> tuple[list[str], list[str]]:
-    """The names on each side. Where one glob takes in all that the other matches, it gives those up."""
-    baseline, candidate = _matching(names, "baseline", config.baseline), _matching(names, "candidate", config.candidate)
-    both = set(baseline) & set(candidate)
-    if len(both) == len(candidate) < len(baseline):
-        return [name for name in baseline if name not in both], candidate
-    if len(both) == len(baseline) < len(candidate):
-        return baseline, [name for name in candidate if name not in both]
-    if both:
-        raise InputError(
-            f"baseline and candidate both match {', '.join(sorted(both)[:5])}. A run can be on one side only"
-        )
-    return baseline, candidate
+def compare_all(baseline: Side, candidates: list[Side], config: Config) -> list[Review]:
+    """Each against the baseline, with intervals so wide that one false verdict among them all is as rare as in one."""
+    reviews = [compare(baseline.runs, side.runs, config, corrected(len(candidates))) for side in candidates]
+    for review, side in zip(reviews, candidates, strict=True):
+        review.baseline_name, review.name = baseline.name, side.name
+    return reviews
 
 
-def _matching(names: list[str], side: str, glob: str | None) -> list[str]:
-    glob = glob or ""
-    found = [name for name in names if name == glob or fnmatchcase(name, glob)]
-    folder = glob.removesuffix("/*").rstrip("/") + "/"  # Taken literally too, for names with brackets.
-    found = found or [name for name in names if name.startswith(folder) or fnmatchcase(name, folder + "*")]
-    if not found:
-        nearest = difflib.get_close_matches(glob.replace("*", ""), names, n=5, cutoff=0)
-        raise InputError(f"{side} '{glob}' matches no run. The nearest names: {', '.join(nearest)}")
-    return found
+def ranked(reviews: list[Review]) -> list[Review]:
+    """The best first: by verdict, and then by the difference."""
+
+    def gain(review: Review) -> float:
+        main = review.main
+        if not main or review.failed or not math.isfinite(main.difference):
+            return -math.inf
+        return -main.difference if main.like.direction == "lower" else main.difference
+
+    return sorted(reviews, key=lambda review: (VERDICTS.index(review.verdict), -gain(review)))
 
 
-def compare(baseline: list[Run], candidate: list[Run], config: Config) -> Review:
+def compare(baseline: list[Run], candidate: list[Run], config: Config, confidence: float = CONFIDENCE) -> Review:
     review = Review(baseline, candidate, failed=[run for run in candidate if run.status == "crashed" or _diverged(run)])
+    review.confidence, review.baseline_name, review.name = confidence, baseline[0].title, candidate[0].title
     main = shared_main(baseline) or shared_main(candidate)
     measures: dict[tuple[str, str], Result] = {}
     for result in [*filter(None, [main]), *(result for run in baseline for result in run.results if result.direction)]:
@@ -93,10 +93,24 @@ def compare(baseline: list[Run], candidate: list[Run], config: Config) -> Review
         review.verdict = review.main.verdict
     if all(map(_diverged, candidate)) and not any(map(_diverged, baseline)):
         review.verdict = "worse"
+    review.more_seeds = _more_seeds(review, config.tolerance)
     review.cautions = _cautions(review, main) + _scale_caution(review.main)
     if config.main_metric and main and not is_wanted(main, config.main_metric):
         review.cautions.append(f"No tag matches main_metric '{config.main_metric}', so {main.label} decides.")
     return review
+
+
+def _more_seeds(review: Review, tolerance: float | None) -> int | None:
+    """None where more seeds are not what is lacking, or there is no spread to reckon with."""
+    main = review.main
+    if review.verdict != "inconclusive" or not (main and main.like.direction):
+        return None
+    gains = (main.difference > 0) == (main.like.direction == "higher")
+    spreads = [side.deviation for side in (main.baseline, main.candidate) if side.deviation is not None]
+    if not any(spreads) or (review.failed and gains) or (tolerance and abs(main.difference) <= tolerance):
+        return None
+    needed = seeds_needed(main.difference, spreads, review.confidence)
+    return max(needed - min(main.baseline.size, main.candidate.size), 1)
 
 
 def _diverged(run: Run) -> bool:
@@ -116,7 +130,7 @@ def _difference(like: Result, review: Review, tolerance: float | None) -> Differ
     before, after = _values(review.baseline, like), _values(review.candidate, like)
     if not before or not after:
         return None
-    found = Difference(like, spread(before), spread(after), difference_interval(before, after))
+    found = Difference(like, spread(before), spread(after), difference_interval(before, after, review.confidence))
     clear = not found.interval[0] <= 0 <= found.interval[1] if found.interval else tolerance is not None
     if like.direction and clear and abs(found.difference) > (tolerance or 0):
         if (found.difference > 0) != (like.direction == "higher"):

@@ -14,6 +14,7 @@ from trainreport.config.inputs import InputSettings
 from trainreport.config.nightly import NightlySettings
 from trainreport.config.pages import PageSettings
 from trainreport.config.review import ReviewSettings
+from trainreport.config.selection import SelectionSettings
 from trainreport.config.text import TextSettings
 from trainreport.config.workflow import WorkflowSettings
 from trainreport.errors import InputError
@@ -27,6 +28,7 @@ class Config(
     CheckpointSettings,
     CheckSettings,
     PageSettings,
+    SelectionSettings,
     ReviewSettings,
     NightlySettings,
     WorkflowSettings,
@@ -70,4 +72,4 @@ def _explained(fault: Mapping[str, Any]) -> str:
     if fault["type"] != "extra_forbidden":
         return f"{key}: {fault['msg'].removeprefix('Value error, ')}"
     near = difflib.get_close_matches(key.lower(), Config.model_fields, n=1)
-    return f"unknown key '{key}'. " + (f"Did you mean '{near[0]}'?" if near else "See config.yaml for the keys.")
+    return f"unknown key '{key}'. " + (f"Did you mean '{near[0]}'?" if near else "`trainreport --help` lists the keys.")

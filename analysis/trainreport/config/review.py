@@ -1,4 +1,4 @@
-"""Seed groups, and the two sides of a review."""
+"""The sides of a review."""
 
 from pydantic import Field
 
@@ -6,7 +6,10 @@ from trainreport.config.section import Section
 
 
 class ReviewSettings(Section):
-    groups: dict[str, str] = {}  # Group name -> glob over run names.
     baseline: str | None = None
-    candidate: str | None = None
+    candidate: str | list[str] | None = None  # With none, every other group is one.
     tolerance: float | None = Field(None, ge=0, allow_inf_nan=False)  # In the main metric's own units.
+
+    @property
+    def candidates(self) -> list[str]:
+        return [self.candidate] if isinstance(self.candidate, str) else list(dict.fromkeys(self.candidate or []))

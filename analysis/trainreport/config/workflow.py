@@ -18,6 +18,7 @@ class WorkflowSettings(Section):
     # How many parse jobs, and how many render jobs, share the work. Default: up to two a core, and 32.
     batches: int | None = Field(None, ge=1, le=1000)
     after: Strings = []  # Files that the user's own Snakemake rules make before the logs are listed.
+    single_file: bool = False  # Also write report.html, with the index and the run pages inside.
     csv: bool = False  # Makes the `tables` target also write tables/<table>.csv.
     # Exit 1, after writing the reports, on a `worse` review or on a finding at least this severe. One or several.
     fail_on: Annotated[list[Literal["regression", "error", "warning"]], BeforeValidator(_gates)] = Field([])

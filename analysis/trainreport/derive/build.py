@@ -6,6 +6,8 @@ from trainreport.config import Config
 from trainreport.derive.assembly import RunPlan
 from trainreport.derive.checkpoints import choose_checkpoint, place_checkpoints
 from trainreport.derive.checks import run_checks
+from trainreport.derive.columns import fill_columns
+from trainreport.derive.counters import find_counters
 from trainreport.derive.epochs import fill_epochs
 from trainreport.derive.graphs import derive_graph
 from trainreport.derive.merging import merge
@@ -40,6 +42,8 @@ def build_run(plan: RunPlan, logs: list[Log], config: Config, now: float) -> Run
     choose_checkpoint(checkpoints, run, config)
     derive_graph(run, config)
     run_checks(run, config, now)
+    find_counters(run, config)
+    fill_columns(run, config)
     return run
 
 

@@ -31,7 +31,8 @@ class _Chain(NamedTuple):
 
 def merge(plan: RunPlan, logs: list[Log]) -> tuple[Run, list[Stream]]:
     """The run, and its series once more by where they came from, the most exact source first."""
-    run = Run(name=plan.name, folder=plan.folder, logdir=plan.logdir, notes=list(plan.notes))
+    called = next((log.display_name for log in logs if log.display_name), "")
+    run = Run(name=plan.name, display_name=called, folder=plan.folder, logdir=plan.logdir, notes=list(plan.notes))
     chains: list[_Chain] = []
     for member, log in zip(plan.members, logs, strict=True):
         _label(log, member)

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from trainreport.config import Config
-from trainreport.derive.main_metric import choose_main, is_trainers_choice
+from trainreport.derive.main_metric import choose_main, is_trainers_choice, is_wanted
 from trainreport.derive.ranking import Measures
 from trainreport.tables.names import metric_key
 from trainreport.tables.run import Run
@@ -46,6 +46,12 @@ def result_for(run: Run, like: Result) -> Result | None:
     wanted = like.measure
     alike = [result for result in run.results if result.measure == wanted]
     return next((result for result in alike if result.key == like.key), alike[0] if alike else None)
+
+
+def result_called(run: Run, name: str) -> Result | None:
+    """The result that a user means by a tag, a label such as "val loss", or a glob."""
+    exact = [result for result in run.results if name in (result.tag, result.label)]
+    return next(iter(exact or (result for result in run.results if is_wanted(result, name))), None)
 
 
 def shared_main(runs: list[Run]) -> Result | None:

@@ -29,5 +29,6 @@ def _last_place(values: Floats, fewest: int) -> float:
 def matching(one: Floats, other: Floats, tolerance: Floats) -> NDArray[np.bool_]:
     """Which values agree, at the scale at which most do. `tolerance` is the rounding of `other`."""
     with np.errstate(all="ignore"):
-        near = (np.isclose(one * scale, other, rtol=0, atol=tolerance, equal_nan=True) for scale in _SCALES)
+        # Not by `atol`, which NumPy 1.26 takes only as one number.
+        near = (np.isclose(own, other, 0, 0, True) | (abs(own - other) <= tolerance) for own in np.outer(_SCALES, one))
         return max(near, key=np.count_nonzero)

@@ -1,5 +1,6 @@
 """The `logdir` and `logdir_spec` settings to a list of places."""
 
+import glob
 import os
 import posixpath
 import re
@@ -10,6 +11,7 @@ from trainreport.config import Config
 from trainreport.discovery.files import Logdir
 from trainreport.discovery.remote import is_remote, resolve
 from trainreport.errors import InputError
+from trainreport.tables.names import natural_key
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9.]*://")
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
@@ -32,9 +34,9 @@ def parse_spec(spec: str) -> list[tuple[str, str]]:
 
 
 def logdirs_of(config: Config) -> list[Logdir]:
-    pairs = [("", path) for path in config.logdir] + parse_spec(config.logdir_spec or "")
+    pairs = [("", path) for given in config.logdir for path in _expanded(given)] + parse_spec(config.logdir_spec or "")
     if not pairs:
-        raise InputError("no logdir was given. Pass --logdir DIR, or set `logdir` in the config")
+        raise InputError("no logdir was given. Name a folder, or set `logdir` in the config")
     # As in TensorBoard, a place named twice is read once, under its last name.
     logdirs = list({logdir.location: logdir for logdir in (_logdir(*pair, config) for pair in pairs)}.values())
     titles = Counter(logdir.title for logdir in logdirs)
@@ -42,6 +44,16 @@ def logdirs_of(config: Config) -> list[Logdir]:
         replace(logdir, title="/".join(logdir.location.split("/")[-2:])) if titles[logdir.title] > 1 else logdir
         for logdir in logdirs
     ]
+
+
+def _expanded(given: str) -> list[str]:
+    """A path that exists is never a glob, as a run may well be called "lr[0]"."""
+    path = os.path.expanduser(given)
+    if _SCHEME.match(given) or os.path.exists(path) or glob.escape(path) == path:
+        return [given]
+    if not (found := glob.glob(path, recursive=True)):
+        raise InputError(f"logdir '{given}' does not exist, and matches nothing as a glob")
+    return sorted(found, key=natural_key)
 
 
 def _logdir(name: str, given: str, config: Config) -> Logdir:

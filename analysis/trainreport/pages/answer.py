@@ -23,7 +23,8 @@ class Tile:
     label: str
     figure: str
     details: list[str]
-    run: str | None = None  # The run to link to.
+    run: str | None = None  # The run to link to,
+    title: str = ""  # and what it is called.
 
 
 @dataclass

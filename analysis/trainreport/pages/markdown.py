@@ -30,7 +30,7 @@ def chat_text(value: object, limit: int = 1000) -> str:
 
 def inert(value: object, limit: int) -> str:
     """One line that mentions nobody and links nowhere."""
-    return _LINKED.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", _one_line(value, limit))
+    return _LINKED.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", one_line(value, limit))
 
 
 def code(value: object, limit: int = 300, as_text: Callable[[str, int], str] = text) -> str:
@@ -39,7 +39,7 @@ def code(value: object, limit: int = 300, as_text: Callable[[str, int], str] = t
     >>> code("runs/best_model.pt")
     '`runs/best_model.pt`'
     """
-    line = _one_line(value, limit)
+    line = one_line(value, limit)
     return as_text(line, limit) if not line or re.search(r"[`|<@]|\]\(", line) else f"`{line}`"
 
 
@@ -53,5 +53,5 @@ def _escaped(value: object, limit: int) -> str:
     return _MARKUP.sub(r"\\\g<0>", inert(value, limit))
 
 
-def _one_line(value: object, limit: int) -> str:
+def one_line(value: object, limit: int = 1000) -> str:
     return clipped(_SPACE.sub(" ", str(value).encode(errors="replace").decode()).strip(), limit)

@@ -1,14 +1,17 @@
 """The runs of a finished build, for the jobs that report across them."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from trainreport.compare.groups import assign_groups
+from trainreport.compare.labels import name_runs
 from trainreport.errors import InputError
 from trainreport.pipeline.jobs.job import Job
 from trainreport.pipeline.storage.cache import Rendered
 from trainreport.tables.ledger import Ledger
 from trainreport.tables.run import Run
+
+_NAMES = ("label", "title", "group", "group_title", "remark")
 
 
 class BuiltRuns:
@@ -21,12 +24,18 @@ class BuiltRuns:
 
     @cached_property
     def rendered(self) -> dict[str, Rendered]:
+        """Of the runs that are chosen."""
+        unchosen = set(self.ledger.unchosen)
+        return {name: rendered for name, rendered in self.all.items() if name not in unchosen}
+
+    @cached_property
+    def all(self) -> dict[str, Rendered]:
         found = {}
         for name in self._listed["names"]:
             if (rendered := self._job.cache.rendered(name)) is None:
                 raise InputError(f"the cache in {self._job.outdir.state} changed during the build. Build again")
             found[name] = rendered
-        assign_groups([rendered.summary for rendered in found.values()], self.config)
+        name_runs([rendered.summary for rendered in found.values()], self.config)
         return found
 
     @property
@@ -43,8 +52,7 @@ class BuiltRuns:
             raise
         except Exception:
             return rendered.summary
-        run.group = rendered.summary.group
-        return run
+        return replace(run, **{key: getattr(rendered.summary, key) for key in _NAMES})
 
     def publish(self, path: str, content: str | bytes) -> None:
         """Write a file under the outdir in one step. No later build deletes it."""

@@ -36,7 +36,8 @@ def judge(plan: BuildPlan, outdir: Outdir, manifest: Manifest, results: dict[str
     config, review = plan.config, results.get("review")
     failures = []
     if review and review["verdict"] == "worse" and "regression" in config.fail_on:
-        failures.append("gate failed: the candidate is worse than the baseline")
+        who = "the candidate" if len(review["lines"]) == 1 else ", ".join(review["worse"][:10])
+        failures.append(f"gate failed: {who} {'is' if len(review['worse']) == 1 else 'are'} worse than the baseline")
     # A review judges its candidates: an old run that diverged must not fail every pull request after it.
     judged = set(review["candidates"] if review else manifest.runs)
     failing = set().union(*(_FAILING_SEVERITIES.get(gate, ()) for gate in config.fail_on))
@@ -47,12 +48,15 @@ def judge(plan: BuildPlan, outdir: Outdir, manifest: Manifest, results: dict[str
         failures.append(listed(f"gate failed: {plural(len(manifest.problems), 'input problem')}", manifest.problems))
     failures += results.get("nightly", [])
     summary = ("Built " if rebuilt else "Up to date: ") + _counts(manifest)
-    if review:
+    if review and len(review["lines"]) == 1:
         summary += f" Verdict: {review['verdict']}."
+    elif review:
+        summary += " " + listed("Verdicts:", review["lines"])
     summary += f"\n{manifest.file_counts}."
     if unread := manifest.unread_logs:
         summary += "\n" + listed("Not read, though they may hold a training (`trainreport explain` says why):", unread)
     summary += f"\n{manifest.caution}" * bool(manifest.caution)
+    summary += f"\n\n{manifest.top_rows}\n" * bool(manifest.top_rows and not review)
     return Outcome(summary, failures, outdir.root / _product(plan))
 
 
@@ -78,4 +82,6 @@ def _product(plan: BuildPlan) -> str:
         return f"nightly/{plan.config.date}.html"
     if "review" in plan.targets:
         return "review.html"
-    return "index.html" if plan.pages else "tables"
+    if not plan.pages:
+        return "tables"
+    return "report.html" if plan.config.single_file else "index.html"

@@ -19,7 +19,7 @@ def write_nightly(built: BuiltRuns) -> list[str]:
     config, day = built.config, built.config.date or datetime.date.today()
     stored, notes = _stored_nights(built.outdir / "nightly", day)
     earlier = [night for night in stored if night.date < day]
-    tonight = night_of(built.summaries, day, earlier)
+    tonight = night_of(built.summaries, day, earlier, built.ledger.unchosen)
     history = [*earlier, tonight]
     curves = NightCurves(tonight, built.summaries, config)
     page = night_page(history, curves, notes, config)

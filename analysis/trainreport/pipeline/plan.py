@@ -14,7 +14,7 @@ from trainreport.config import Config
 from trainreport.discovery import find_sources, nothing_to_read
 from trainreport.discovery.files import File, Logdir, Source
 from trainreport.errors import InputError
-from trainreport.pipeline.storage.keys import key_of, reading_key, run_key
+from trainreport.pipeline.storage.keys import index_key, key_of, reading_key, run_key
 from trainreport.pipeline.storage.manifest import Manifest, manifest_file
 from trainreport.pipeline.storage.outdir import Outdir
 from trainreport.pipeline.storage.ownership import refuse_to_overwrite
@@ -121,9 +121,7 @@ def list_work(request: Request, outdir: Outdir) -> WorkList:
     sources = {key_of(reading, source): source for source in found.sources}
     runs = run_key(config, reading, request.live)
     has_nights = "nightly" in wanted or (outdir.root / NIGHTS_INDEX).is_file()
-    build_key = key_of(
-        runs, has_nights, config.groups, config.logdir, config.logdir_spec, sorted(sources), found.ledger
-    )
+    build_key = key_of(runs, has_nights, index_key(config), sorted(sources), found.ledger)
     blank |= {key: earlier[key] for key in sources.keys() & earlier.keys()}
     for key in [key for key in sources if key in blank]:
         found.ledger.files += sources.pop(key).rows(PASSED_OVER, blank[key])
@@ -184,9 +182,9 @@ def _checked_targets(targets: Collection[str], config: Config) -> list[str]:
     asked = {target for target in TARGETS if target in targets} or {"reports"}
     if "regression" in config.fail_on:
         asked.add("review")
-    if "review" in asked and not (config.baseline and config.candidate):
+    if "review" in asked and not config.baseline:
         needy = "a review" if "review" in targets else "a gate on regressions"
-        raise InputError(f"{needy} needs both `baseline` and `candidate`, each a glob over run names")
+        raise InputError(f"{needy} needs `baseline`, a glob over the runs to beat. `candidate` may name those to judge")
     return [target for target in TARGETS if target in asked]
 
 
@@ -194,7 +192,7 @@ def _fixed_paths(targets: list[str], config: Config) -> list[str]:
     """Patterns of what the build will write, whichever runs it finds."""
     paths = ["tables/*/all.parquet", "tables/*/columns.parquet"]
     if targets != ["tables"]:
-        paths += ["index.html", "summary.md", "summary.json"]
+        paths += ["index.html", "summary.md", "summary.json", *["report.html"] * config.single_file]
     if "tables" in targets and config.csv:
         from trainreport.tables.run import TABLES
 

@@ -27,5 +27,5 @@ def _to_rebuild(found: WorkList, last: Manifest | None) -> str:
     if plan.unread:
         return "their runs and the index"
     if last.key != plan.key:
-        return "the index, as files are gone, were passed over or are grouped otherwise, and any run that lost a file"
+        return "the index, as files are gone, or its settings changed, and any run that lost a file"
     return "the index, and each run whose files are missing from the outdir or whose status is due to change"

@@ -1,28 +1,33 @@
 """Writes review.html, review.md and review.json from a finished build."""
 
-from trainreport.compare.review import compare, pick_sides, typical_run
-from trainreport.config import Config
+from functools import lru_cache
+
+from trainreport.compare.head_start import head_start
+from trainreport.compare.review import Review, compare_all, ranked, typical_run
+from trainreport.compare.sides import pick_sides
 from trainreport.discovery.provenance import git_commit
 from trainreport.pages.review.page import review_page
 from trainreport.pages.review.text import review_json, review_markdown
 from trainreport.pipeline.built_runs import BuiltRuns
 
-
-def check_sides(names: list[str], config: Config) -> None:
-    pick_sides(names, config)
+_RUNS_KEPT_IN_FULL = 8  # The baseline's are needed again for each candidate.
 
 
-def write_review(built: BuiltRuns) -> list[str]:
-    """Returns the names of the candidate's runs."""
-    runs = {run.name: run for run in built.summaries}
-    baseline, candidate = ([runs[name] for name in side] for side in pick_sides(list(runs), built.config))
-    review = compare(baseline, candidate, built.config)
-    before, after = (built.run(typical_run(side, review.main).name) for side in (baseline, candidate))
-    commits = {logdir: git_commit(logdir) for logdir in dict.fromkeys(run.logdir for run in baseline + candidate)}
-    page = review_page(review, (before, after), commits, built.config)
+def write_review(built: BuiltRuns) -> list[Review]:
+    baseline, candidates = pick_sides(built.summaries, built.config)
+    reviews = compare_all(baseline, candidates, built.config)
+    in_full = lru_cache(_RUNS_KEPT_IN_FULL)(built.run)
+    for review in reviews:
+        if review.main:
+            like = review.main.like
+            review.head_start = head_start(review.baseline, review.candidate, like, lambda run: in_full(run.name))
+    leader = ranked(reviews)[0]
+    before, after = (in_full(typical_run(side, leader.main).name) for side in leader.sides.values())
+    logdirs = dict.fromkeys(run.logdir for side in (baseline, *candidates) for run in side.runs)
+    page = review_page(reviews, (before, after), {logdir: git_commit(logdir) for logdir in logdirs}, built.config)
     for path, content in page.files.items():
         built.publish(path, content)
     built.publish(page.path, page.html)
-    built.publish("review.md", review_markdown(review, built.config))
-    built.publish("review.json", review_json(review))
-    return [run.name for run in candidate]
+    built.publish("review.md", review_markdown(reviews, built.config))
+    built.publish("review.json", review_json(reviews))
+    return reviews

@@ -26,6 +26,7 @@ def typed_settings(entries: Iterable[str]) -> dict[str, Any]:
 def _value(key: str, text: str) -> Any:
     field = Config.model_fields.get(key)
     takes_text = field is None or isinstance(field.get_default(call_default_factory=True), str | None)
+    takes_text = takes_text and not (key == "candidate" and "," in text and text.endswith("]"))  # [ab] is a glob.
     if takes_text or not text.startswith(("[", "{")) or os.path.exists(text):
         return text
     import yaml

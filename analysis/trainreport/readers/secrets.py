@@ -74,7 +74,7 @@ def mask_log(log: Log) -> None:
         problem.message = mask_text(problem.message)
     for decision in log.decisions:
         decision.reason = mask_text(decision.reason)
-    log.passed_over = mask_text(log.passed_over)
+    log.passed_over, log.display_name = mask_text(log.passed_over), mask_text(log.display_name)
     log.notes = [mask_text(note) for note in log.notes]
 
 

@@ -33,7 +33,7 @@ _MAIN_COLUMNS = {
     "best_epoch": _FLOAT,
     "last": _FLOAT,
 }
-_BASIS_COLUMNS = {"status_basis": _TEXT, "main_basis": _TEXT}
+_LATER_COLUMNS = {"status_basis": _TEXT, "main_basis": _TEXT, "label": _TEXT}
 _SCALAR_COLUMNS = {
     "tag": _TEXT,
     "split": _TEXT,
@@ -52,7 +52,7 @@ _SHARED_ROWS = 1 << 14
 @cache
 def schema_of(table: str) -> pa.Schema:
     if table in ("runs", "scalars"):
-        columns = _SCALAR_COLUMNS if table == "scalars" else _RUN_COLUMNS | _MAIN_COLUMNS | _BASIS_COLUMNS
+        columns = _SCALAR_COLUMNS if table == "scalars" else _RUN_COLUMNS | _MAIN_COLUMNS | _LATER_COLUMNS
     else:
         row = FileRow if table == "files" else typing.get_args(typing.get_type_hints(Run)[ROWS_OF_TABLE[table]])[0]
         hints = typing.get_type_hints(row)
@@ -63,14 +63,19 @@ def schema_of(table: str) -> pa.Schema:
     return pa.schema({"run": _TEXT} | columns)
 
 
+def run_row(run: Run) -> dict[str, Any]:
+    """Its row of the table `runs`."""
+    own = {name: getattr(run, name) for name in _RUN_COLUMNS | _LATER_COLUMNS}
+    main = {name: getattr(run.main, name, None) for name in _MAIN_COLUMNS}
+    return {"run": run.name} | own | main | {"group": run.group or run.name}
+
+
 def to_arrow(table: str, runs: Sequence[Run], *, superseded: bool = True, ledger: Ledger | None = None) -> pa.Table:
     if table == "scalars":
         columns = _scalar_columns(runs, superseded)
     elif table == "runs":
-        columns = {"run": [run.name for run in runs]}
-        columns |= {name: [getattr(run, name) for run in runs] for name in _RUN_COLUMNS | _BASIS_COLUMNS}
-        columns["group"] = [run.group or run.name for run in runs]
-        columns |= {name: [getattr(run.main, name, None) for run in runs] for name in _MAIN_COLUMNS}
+        own = [run_row(run) for run in runs]
+        columns = {name: [row[name] for row in own] for name in schema_of(table).names}
     else:
         rows = _named_rows(table, runs, ledger or Ledger())
         rows = [(name, row) for name, row in rows if superseded or not getattr(row, "superseded", False)]

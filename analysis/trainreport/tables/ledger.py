@@ -40,10 +40,13 @@ class FileRow(Record):
 class Ledger(Record):
     files: list[FileRow] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)  # Those of no run.
+    unchosen: list[str] = field(default_factory=list)  # The runs that the settings leave out.
+    cautions: list[str] = field(default_factory=list)  # About settings that fit none of the runs.
 
     @classmethod
-    def from_json(cls, stored: dict[str, list[dict]]) -> "Ledger":
-        return cls([FileRow(**row) for row in stored["files"]], [Problem(**row) for row in stored["problems"]])
+    def from_json(cls, stored: dict[str, list]) -> "Ledger":
+        files, problems = [FileRow(**row) for row in stored["files"]], [Problem(**row) for row in stored["problems"]]
+        return cls(files, problems, stored["unchosen"], stored["cautions"])
 
     @property
     def unread_logs(self) -> list[FileRow]:
@@ -65,7 +68,8 @@ class Ledger(Record):
         counts = self.counts()
         parts = [f"{plural(counts[READ], 'file')} read", f"{counts[PASSED_OVER]:,} passed over"]
         parts += [f"{counts[FAILED]:,} failed"] * bool(counts[FAILED])
-        return ", ".join(parts + [f"{plural(counts['folders'], 'folder')} not entered"] * bool(counts["folders"]))
+        parts += [f"{plural(counts['folders'], 'folder')} not entered"] * bool(counts["folders"])
+        return ", ".join(parts + [f"{plural(len(self.unchosen), 'run')} not chosen"] * bool(self.unchosen))
 
 
 def crowd_name(path: str) -> str:

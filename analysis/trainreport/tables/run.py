@@ -1,7 +1,7 @@
 """What a reader makes of one source (`Log`), and the tables of one training (`Run`)."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 from trainreport.tables.checkpoints import Checkpoint, EpochMap, Save
 from trainreport.tables.decisions import Decision
@@ -44,6 +44,15 @@ class Ruin(Record):
 
 
 @dataclass
+class Cell(Record):
+    """One figure of a run, such as its test accuracy where validation was best."""
+
+    value: float | None
+    label: str  # Of the metric.
+    direction: str | None
+
+
+@dataclass
 class SourceFile(Record):
     path: str  # From the logdir.
     reader: str
@@ -83,6 +92,7 @@ class Log(Rows):
     part: int = 0  # 1, 2, ... where one file holds several trainings. Each becomes a run.
     splits_declared: bool = False  # Its framework says what each split is for, so that none is guessed.
     output_folders: list[str] = rows()  # Where it says that its job writes, as it prints them.
+    display_name: str = ""  # What its writer calls the run.
     passed_over: str = ""  # Why the source gave no rows, in words. Such a log joins no run.
     looks_like_log: bool = False  # It was passed over though it may well hold a training, so the verdict names it.
 
@@ -94,10 +104,15 @@ class Log(Rows):
 @dataclass(kw_only=True)
 class Run(Rows):
     name: str
+    display_name: str = ""  # What its logs call it.
+    label: str = ""  # The user's name for it, else the display name, else `name`.
+    title: str = ""  # The label as pages show it: short, and no other run's.
+    remark: str = ""  # The user's Markdown on it.
     folder: str = ""  # From the logdir; empty for the logdir itself.
     logdir: str = ""  # As the user would type it, so that `logdir/path` finds a checkpoint.
     task: str | None = None  # Its environment or dataset. Runs of different tasks are not ranked together.
     group: str | None = None  # Shared by runs that differ only by seed.
+    group_title: str | None = None
     framework: str | None = None
     status: str = "unknown"  # Or "running", "finished", "crashed", "stalled".
     status_basis: str = ""  # Why, in words.
@@ -115,6 +130,13 @@ class Run(Rows):
     nodes: list[Node] = rows("nodes", heavy=True)
     edges: list[Edge] = rows("edges", heavy=True)
     findings: list[Finding] = rows("findings")
+    counters: list[Series] = rows(heavy=True)  # Logged measures of progress, such as tokens seen.
+    x_axis: str | None = None  # As set: "step", "epoch", "elapsed", or the tag of the first counter.
+    columns: dict[str, Cell] = field(default_factory=dict)  # For the results table, by what `columns` calls them.
+
+    def __post_init__(self) -> None:
+        self.label = self.label or self.display_name or self.name
+        self.title = self.title or self.label
 
     def fact(self, name: str) -> Fact | None:
         """The first fact of that name. Logs come before specs, which may be stale."""

@@ -94,3 +94,8 @@ INCIDENTAL = any_word(
     "|start(?:ed)? (?:time|at)|slurm|^wandb|dirpath|hub model id"
     "|(?:local|global|node) rank|(?<!per )device|gpu ids?"
 )
+# What a training may count as it goes. Only a series that rises is taken for such a count.
+AMOUNT_SEEN = any_word(
+    "tokens?|samples|examples|images|kimg|sequences|words|frames|episodes|timesteps|flops|flos"
+    "|(?:env|environment|agent) steps?"
+)

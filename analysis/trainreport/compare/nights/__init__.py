@@ -1,7 +1,7 @@
 """What changed between one night and the next."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import get_args
 
 from trainreport.compare.nights.identity import earlier_selves, has_moved, is_part_of, last_seen
@@ -14,7 +14,8 @@ _KINDS = get_args(Change.model_fields["kind"].annotation)
 _NIGHTS_A_RECORD_OUTLIVES_ITS_RUN = 7  # A volume may be away for a while, but a deleted run must not lead for ever.
 
 
-def night_of(runs: list[Run], day: datetime.date, earlier: list[Night]) -> Night:
+def night_of(runs: list[Run], day: datetime.date, earlier: list[Night], unchosen: Collection[str] = ()) -> Night:
+    """The `unchosen` runs are still there, though the settings leave them out."""
     states = [state_of(run) for run in runs]
     before = earlier_selves(states, last_seen(earlier))
     last_night = earlier[-1].runs if earlier else []
@@ -26,7 +27,7 @@ def night_of(runs: list[Run], day: datetime.date, earlier: list[Night]) -> Night
         changes += _changes(state, old)
         if old and old.name not in there:
             changes.append(Change(kind="back", run=state.name, message="Its logs are there again."))
-    present = {run.name for run in before.values()}
+    present = {run.name for run in before.values()} | set(unchosen)
     recent = last_seen(earlier[-_NIGHTS_A_RECORD_OUTLIVES_ITS_RUN:]).values()
     gone = [run for run in recent if run.name not in present and not any(is_part_of(run, one) for one in states)]
     changes += [

@@ -7,6 +7,7 @@ import numpy as np
 
 from trainreport.figures.curves.ranges import value_axis
 from trainreport.figures.scales import Axis, make_axis
+from trainreport.tables.names import role_of
 from trainreport.tables.scalars import Floats
 
 # Mostly Okabe and Ito's colour-blind-safe set, as on a light page. templates/css/base.css repeats it.
@@ -16,6 +17,7 @@ GREY = -1
 
 FEWEST_POINTS = 16
 _GREY_POINTS = 12_000
+_LOG_RATES = 1000
 
 
 @dataclass(eq=False)
@@ -37,6 +39,7 @@ class Line:
     step: Floats | None = None
     epoch: Floats | None = None
     elapsed: Floats | None = None  # Seconds since the run began.
+    counts: dict[str, Floats] = field(default_factory=dict)  # Where its points fall on each logged counter.
     total: int = 0  # How many points there were before thinning.
 
     @property
@@ -112,6 +115,8 @@ def chart_of(
     if 0 < low <= high * 0.25:
         low = 0
     x = make_axis(low, high, label=x_label, integer=high - low >= 3 or bool((xs % 1 == 0).all()))
+    if role_of(x_label) == "lr" and len(xs) and 0 < xs.min() * _LOG_RATES < high:  # As in a search for the best rate.
+        x = make_axis(xs.min(), high, label=f"{x_label} (log scale)", log=True)
     values = [line.y for line in lines if line.drawn] + [band.mean for band in bands]
     extras = [edge for band in bands for edge in (band.low, band.high)] + [line.y for line in lines if line.faint]
     return Chart(id, title, x, value_axis(values, extras, allow_log=may_log), lines, bands)

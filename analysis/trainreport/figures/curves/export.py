@@ -1,7 +1,8 @@
-"""A chart as an SVG or PNG file for a paper, drawn with matplotlib."""
+"""A chart as an SVG, PNG or PDF file for a paper, drawn with matplotlib."""
 
 import io
 import warnings
+from collections import Counter
 from functools import cache
 from typing import Any, Literal
 
@@ -18,16 +19,18 @@ from trainreport.figures.scales import Axis
 from trainreport.tables.numbers import plural
 from trainreport.tables.scalars import Floats
 
-Format = Literal["svg", "png"]
+Format = Literal["svg", "png", "pdf"]
 
-_INCHES = (5.5, 3.4)  # The text width of most one-column papers.
+INCHES = (5.5, 3.4)  # The text width of most one-column papers.
 _DPI = 300
 _GREY = "#aab2bf"
 _INK = "#1a202b"
 _MARK_COLOURS = {"error": "#b3261e", "warning": "#875400", "best": _INK}
 _FEW_POINTS = 30
 _MOST_ENTRIES = 12
+_LEGEND_LENGTH = 44
 _CJK_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "WenQuanYi Zen Hei")
+_NO_DATE: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _STYLE = {
     "font.size": 8,
     "axes.spines.top": False,
@@ -35,18 +38,24 @@ _STYLE = {
     "axes.axisbelow": True,
     "grid.color": "#e6e9ee",
     "legend.frameon": False,
-    "text.parse_math": False,  # A tag may hold dollar signs.
     "svg.fonttype": "none",  # Text stays text, to be restyled or searched.
+    "pdf.fonttype": 42,  # Many venues refuse the default, Type 3.
     "svg.hashsalt": "trainreport",  # The same chart gives the same bytes.
 }
 
 
 def chart_file(chart: Chart, format: Format, density: Floats | None = None, dpi: int = _DPI) -> bytes:
-    """`density`, from 0 to 1 with its top row first, is drawn under the curves in place of the bands' fill."""
-    with rc_context(_style()), warnings.catch_warnings(), np.errstate(all="ignore"):
+    with rc_context(_style()), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(_INCHES, layout="constrained")
-        axes = figure.add_subplot()
+        figure, out = Figure(INCHES, layout="constrained"), io.BytesIO()
+        draw(chart, figure.add_subplot(), density)
+        figure.savefig(out, format=format, dpi=dpi, metadata=_NO_DATE.get(format))
+    return out.getvalue()
+
+
+def draw(chart: Chart, axes: Axes, density: Floats | None = None) -> None:
+    """`density`, from 0 to 1 with its top row first, is drawn under the curves in place of the bands' fill."""
+    with rc_context({"text.parse_math": False}), np.errstate(all="ignore"):  # A tag may hold dollar signs.
         _frame(axes, chart)
         if density is None:
             _curves(axes, chart)
@@ -57,9 +66,6 @@ def chart_file(chart: Chart, format: Format, density: Floats | None = None, dpi:
                 _flags(axes, chart, line)
         for mark in chart.marks:
             _mark(axes, mark)
-        out = io.BytesIO()
-        figure.savefig(out, format=format, dpi=dpi, metadata={"Date": None} if format == "svg" else None)
-    return out.getvalue()
 
 
 @cache
@@ -88,7 +94,8 @@ def _frame(axes: Axes, chart: Chart) -> None:
     axes.set_yticks(*ticks(chart.y))
     axes.minorticks_off()
     axes.set(xlim=(chart.x.low, chart.x.high), ylim=(chart.y.low, chart.y.high), autoscale_on=False)
-    axes.set(xlabel=_printable(chart.x.label), ylabel=_printable(clipped(chart.title, 44)))
+    axes.set_xlabel(_printable(chart.x.label), parse_math=False)
+    axes.set_ylabel(_printable(clipped(chart.title, 44)), parse_math=False)
     if chart.top:
         top = axes.secondary_xaxis("top")
         top.set_xticks(*ticks(chart.top))
@@ -110,10 +117,12 @@ def _curves(axes: Axes, chart: Chart) -> None:
             axes.fill_between(band.x, _held(chart.y, band.low), _held(chart.y, band.high), alpha=0.17, lw=0, **style)
         (mean,) = axes.plot(band.x, _held(chart.y, band.mean), lw=1.3, **style)
         entries.append((f"{band.label} (n={band.count})", band.colour, mean))
+    sizes = Counter(line.group for line in chart.lines)
     for line in chart.lines:
         if not line.hidden:
             drawn = _line(axes, chart, line)
-            entries += [(line.label, line.colour, drawn)] * line.drawn
+            label = line.group if line.group and sizes[line.group] == 1 else line.label
+            entries += [(label, line.colour, drawn)] * (line.drawn and not line.seed)
     _legend(axes, entries)
 
 
@@ -136,7 +145,7 @@ def _line(axes: Axes, chart: Chart, line: Line) -> Line2D:
 
 def _legend(axes: Axes, entries: list[tuple[str, int, Line2D]]) -> None:
     named = [(label, drawn) for label, colour, drawn in entries if colour != GREY][:_MOST_ENTRIES]
-    labels, handles = shortened([label for label, _ in named]), [drawn for _, drawn in named]
+    labels, handles = shortened([label for label, _ in named], _LEGEND_LENGTH), [drawn for _, drawn in named]
     if rest := len(entries) - len(named):
         labels.append(plural(rest, "other"))
         handles.append(Line2D([], [], color=_GREY))
@@ -145,7 +154,7 @@ def _legend(axes: Axes, entries: list[tuple[str, int, Line2D]]) -> None:
         blank = ["-"] * len(handles)
         beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(handles) > 4 else {}
         for text, label in zip(axes.legend(handles, blank, **beside).get_texts(), labels, strict=True):
-            text.set_text(_printable(clipped(label, 40)))
+            text.set_text(_printable(clipped(label, _LEGEND_LENGTH)))
 
 
 def _density(axes: Axes, chart: Chart, density: Floats) -> None:

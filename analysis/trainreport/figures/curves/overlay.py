@@ -11,7 +11,7 @@ from trainreport.derive.results import shared_main
 from trainreport.figures.curves.bands import band_of
 from trainreport.figures.curves.chart import GREY, PALETTE, Band, Chart, Line, chart_of, colour_at, point_limits
 from trainreport.figures.curves.panels import ROLE_ORDER, is_constant
-from trainreport.figures.curves.progress import EPOCHS, Progress, has_epochs
+from trainreport.figures.curves.progress import COUNTER, EPOCHS, Progress, asked_progress, has_epochs, time_unit
 from trainreport.figures.curves.ranges import may_log
 from trainreport.figures.curves.smoothing import add_trend
 from trainreport.figures.labels import clipped
@@ -26,10 +26,12 @@ Measure = tuple[str, str]
 _MOST_GREY_FIRST = 300  # Runs on the first chart,
 _MOST_GREY = 50  # and on each of the others. More would only darken the grey.
 _POINTS_A_LINE = 300
+_UNLIKE_BATCHES = 1.2
+_ALL_POINTS = 10.0  # As a share of the usual: more than a printed figure can tell apart.
 _LOG_LENGTHS = 10  # Runs whose lengths differ by this factor need a log axis to be seen together.
 
 
-@dataclass
+@dataclass(eq=False)
 class _Curve:
     """One run's series for one measure."""
 
@@ -103,31 +105,56 @@ def _worth_a_chart(curves: list[_Curve]) -> bool:
 
 
 def _chart(measure: Measure, all_curves: list[_Curve], points: float, most_grey: int) -> Chart:
-    unit, aligned = _common_unit(all_curves)
+    axes = _asked_axis(all_curves) or _amount_seen(all_curves) or _common_unit(all_curves)
+    aligned = list(axes)
     curves = _sampled(aligned, round(most_grey * points))
     spellings = Counter(" ".join(filter(None, (one.result.split, one.result.metric))) for one in all_curves)
     title = min(spellings, key=lambda label: (-spellings[label], len(label)))
     role = role_of(curves[0].result.metric)
     sides: dict[str, list[Line]] = {}
     for curve, limit in zip(curves, point_limits([one.colour for one in curves], _POINTS_A_LINE, points), strict=True):
-        sides.setdefault(curve.side, []).append(_line(curve, unit, limit))
+        sides.setdefault(curve.side, []).append(_line(curve, axes[curve], limit))
     bands = [band for side, lines in sides.items() if (band := _band(side, lines))]
     lines = [line for own in sides.values() for line in own]
-    x_label = Progress(unit).label
+    x_label = axes[aligned[0]].label
     chart = chart_of(" ".join(measure[::-1]), title, x_label, lines, bands, may_log=may_log(role))
     ends = [line.x[-1] for line in lines if len(line.x) > 1]
-    if ends and max(np.median(ends), 1) * _LOG_LENGTHS < chart.x.high:
+    if ends and chart.x.high > 1 and not chart.x.log and max(np.median(ends), 1) * _LOG_LENGTHS < chart.x.high:
         chart.x = make_axis(1, chart.x.high, label=f"{x_label} (log scale)", log=True)
     chart.tags = list(dict.fromkeys(curve.series.tag for curve in curves))
     if len(curves) < len(aligned):
         chart.notes.append(f"The leaders and an even sample: {len(curves):,} of {len(aligned):,} runs.")
-    if absent := sorted({curve.run.name for curve in all_curves} - {curve.run.name for curve in aligned}):
+    if absent := sorted({curve.run.title for curve in all_curves} - {curve.run.title for curve in aligned}):
         which = ", ".join(clipped(name, 40) for name in absent) if len(absent) <= 2 else plural(len(absent), "run")
         chart.notes.append(f"Not counted by {x_label}, so not drawn: {which}.")
     return chart
 
 
-def _common_unit(curves: list[_Curve]) -> tuple[str, list[_Curve]]:
+def _asked_axis(curves: list[_Curve]) -> dict[_Curve, Progress]:
+    axes = {curve: progress for curve in curves if (progress := asked_progress(curve.run, [curve.series]))}
+    if not axes:
+        return {}
+    unit = Counter(progress.unit for progress in axes.values()).most_common(1)[0][0]
+    seconds = time_unit(max((curve.run.ended or 0) - (curve.run.started or 0) for curve in axes))
+    return {curve: replace(progress, seconds=seconds) for curve, progress in axes.items() if progress.unit == unit}
+
+
+def _amount_seen(curves: list[_Curve]) -> dict[_Curve, Progress]:
+    """A step of a large batch is not one of a small batch. So where all count their tokens or samples, those serve."""
+    if len({curve.run.counters[0].tag if curve.run.counters else None for curve in curves} - {None}) != 1:
+        return {}
+    axes = {curve: Progress(COUNTER, curve.run.started, counters=tuple(curve.run.counters)) for curve in curves}
+    if not all(curve.run.counters and np.isfinite(axis.of(curve.series)).all() for curve, axis in axes.items()):
+        return {}
+    paces = [counter.value[-1] / max(counter.step[-1], 1) for counter in (one.run.counters[0] for one in curves)]
+    is_own_chart = curves[0].series.tag == curves[0].run.counters[0].tag
+    is_batch = (
+        "episode" not in curves[0].run.counters[0].tag.lower()
+    )  # Their number depends on how well an agent plays.
+    return axes if is_batch and not is_own_chart and max(paces) > min(paces) * _UNLIKE_BATCHES else {}
+
+
+def _common_unit(curves: list[_Curve]) -> dict[_Curve, Progress]:
     """The x axis that the most curves can share, and those curves.
 
     Epochs completed win where batch sizes differ, and over epochs as logged, which may count from 0 or from 1.
@@ -136,16 +163,17 @@ def _common_unit(curves: list[_Curve]) -> tuple[str, list[_Curve]]:
     with_epochs = [curve for curve in curves if has_epochs(curve.series)]
     unlike_epochs = len({curve.run.steps_per_epoch for curve in curves}) > 1
     if len(with_epochs) > votes or (len(with_epochs) == votes and (unlike_epochs or unit == "epoch")):
-        return EPOCHS, with_epochs
-    return unit, [curve for curve in curves if curve.series.step_unit == unit]
+        unit, aligned = EPOCHS, with_epochs
+    else:
+        aligned = [curve for curve in curves if curve.series.step_unit == unit]
+    return {curve: Progress(unit, curve.run.started, counters=tuple(curve.run.counters)) for curve in aligned}
 
 
-def _line(curve: _Curve, unit: str, limit: int) -> Line:
-    progress = Progress(unit, curve.run.started)
+def _line(curve: _Curve, progress: Progress, limit: int) -> Line:
     series = progress.in_order(curve.series)
-    line, rows = progress.thinned_line(curve.run.name, series, limit)
+    line, rows = progress.thinned_line(curve.run.title, series, limit)
     add_trend(line, series, rows)
-    group = curve.side if curve.side != curve.run.name else None
+    group = curve.side if curve.side != curve.run.title else None
     return replace(line, colour=curve.colour, run=curve.run.name, group=group, total=curve.result.count)
 
 
@@ -158,3 +186,8 @@ def _band(side: str, lines: list[Line]) -> Band | None:
             line.seed = True
             line.hidden = bool(line.x[-1] <= reach and np.isfinite(line.y).all())
     return band
+
+
+def overlay_of(sides: Mapping[str, Sequence[Run]], like: Result) -> Chart:
+    """The chart of one measure, which some of the runs have."""
+    return _chart(like.measure, _curves(sides)[like.measure], _ALL_POINTS, _MOST_GREY_FIRST)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trainreport.figures.curves.families import find_families
-from trainreport.figures.curves.progress import Progress, has_epochs, shared_progress
+from trainreport.figures.curves.progress import Progress, has_epochs, progress_of
 from trainreport.figures.labels import differing_parts
 from trainreport.tables.names import direction_of, metric_key, natural_key, role_of, split_and_metric
 from trainreport.tables.run import Run
@@ -67,7 +67,7 @@ def plan_panels(run: Run) -> list[Panel]:
     panels = [
         _metric_panel(part, progress, secondary=place > 0)
         for group in metrics
-        for place, (part, progress) in enumerate(_aligned(group, run.started))
+        for place, (part, progress) in enumerate(_aligned(group, run))
     ]
     panels = _with_families(panels, run)
     panels.sort(key=lambda panel: (panel.secondary, ROLE_ORDER.index(panel.role), panel.family, *_plainness(panel)))
@@ -101,12 +101,12 @@ def _grouped(members: Sequence[Member], key: Callable[[Member], object]) -> list
     return list(groups.values())
 
 
-def _aligned(members: list[Member], started: float | None) -> list[tuple[list[Member], Progress]]:
+def _aligned(members: list[Member], run: Run) -> list[tuple[list[Member], Progress]]:
     """The members in as few sets as can each share an x axis, the largest first."""
-    if progress := shared_progress([member.live for member in members], started):
+    if progress := progress_of(run, [member.live for member in members]):
         return [(members, progress)]
     parts = _grouped(members, lambda member: has_epochs(member.live) or member.series.step_unit)
-    return [pair for part in sorted(parts, key=len, reverse=True) for pair in _aligned(part, started)]
+    return [pair for part in sorted(parts, key=len, reverse=True) for pair in _aligned(part, run)]
 
 
 def _metric_panel(members: list[Member], progress: Progress, *, secondary: bool) -> Panel:
@@ -140,7 +140,7 @@ def _with_families(panels: list[Panel], run: Run) -> list[Panel]:
         ]
         taken.update(free[title] for title in titles)
         for one_split in _grouped(members, lambda member: member.series.split):
-            for part, progress in _aligned(one_split, run.started):
+            for part, progress in _aligned(one_split, run):
                 title = " ".join(filter(None, (part[0].series.split, pattern)))
                 merged.append(Panel(title, title, free[titles[0]].role, progress, part, family=True))
     return [panel for panel in panels if panel not in taken] + merged

@@ -1,19 +1,22 @@
 """How far training had got, as an x axis that several series can share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from trainreport.derive.counters import counted
 from trainreport.derive.media import spread
 from trainreport.derive.thinning import kept_rows
 from trainreport.figures.curves.chart import Line
 from trainreport.figures.scales import Axis, Tick, make_axis
+from trainreport.tables.run import Run
 from trainreport.tables.scalars import Floats, Ints, Series
 
 EPOCHS = "epochs completed"
 TIME = "time"
 ORDER = "order"
+COUNTER = "counter"
 _EPOCH_POINTS = 500  # Enough to place a tick within a pixel.
 _UNLIKE = 4  # Steps that cover one stretch of training but differ by this factor count different things.
 _LABELS = {EPOCHS: "epoch", ORDER: "point, in order of logging", "line": "point, in order of logging"}
@@ -22,25 +25,28 @@ _TIME_UNITS = ((3 * 86400, 86400, "days"), (3 * 3600, 3600, "hours"), (180, 60, 
 
 @dataclass(frozen=True)
 class Progress:
-    """A step unit, EPOCHS, TIME, or the ORDER of points that were all logged at one step."""
+    """A step unit, EPOCHS, TIME, the first COUNTER, or the ORDER of points that were all logged at one step."""
 
     unit: str
     started: float | None = None  # When the run began.
     seconds: float = 1  # The length of one unit of TIME.
+    counters: tuple[Series, ...] = field(default=(), compare=False)  # The run's. The explorer offers them all.
 
     @property
     def label(self) -> str:
         if self.unit == TIME:
             return next(name for _, seconds, name in _TIME_UNITS if seconds == self.seconds)
-        return _LABELS.get(self.unit, self.unit)
+        return self.counters[0].tag if self.unit == COUNTER else _LABELS.get(self.unit, self.unit)
 
     @property
     def is_step(self) -> bool:
-        return self.unit not in (EPOCHS, TIME, ORDER)
+        return self.unit not in (EPOCHS, TIME, ORDER, COUNTER)
 
     def of(self, series: Series) -> Floats:
         if self.unit == ORDER:
             return np.arange(len(series), dtype=np.float64)
+        if self.unit == COUNTER:
+            return counted(self.counters[0], series)
         if self.unit == TIME:
             return (series.wall_time - (self.started or 0)) / self.seconds
         return series.epoch if self.unit == EPOCHS else series.step.astype(np.float64)
@@ -55,6 +61,8 @@ class Progress:
     def in_order(self, series: Series) -> Series:
         """The rows from left to right. Workers that take turns, for one, log out of order."""
         x = self.of(series)
+        if self.unit == COUNTER and not (is_placed := np.isfinite(x)).all():
+            series, x = series.take(is_placed), x[is_placed]
         return series if (x[1:] >= x[:-1]).all() else series.take(np.argsort(x, kind="stable"))
 
     def thinned_line(self, label: str, series: Series, limit: int) -> tuple[Line, Ints]:
@@ -63,14 +71,17 @@ class Progress:
         kept = series.take(rows)
         step, epoch = kept.step.astype(np.float64), kept.epoch
         timed = self.started is not None and np.isfinite(kept.wall_time).all()
+        counts = {counter.tag: counted(counter, kept) for counter in self.counters}
+        x = step if self.is_step else {EPOCHS: epoch, COUNTER: counts.get(self.label)}.get(self.unit)
         line = Line(
             label,
-            step if self.is_step else epoch if self.unit == EPOCHS else self.of(series)[rows],
+            self.of(series)[rows] if x is None else x,
             kept.value,
             unit=series.step_unit,
             step=step,
             epoch=epoch if has_epochs(kept) else None,
             elapsed=kept.wall_time - (self.started or 0) if timed else None,
+            counts={tag: values for tag, values in counts.items() if np.isfinite(values).all()},
             total=len(series),
         )
         return line, rows
@@ -80,7 +91,31 @@ def has_epochs(series: Series) -> bool:
     return bool(np.isfinite(series.epoch).all())
 
 
-def shared_progress(series: Sequence[Series], started: float | None) -> Progress | None:
+def time_unit(longest: float) -> float:
+    return next((unit for least, unit, _ in _TIME_UNITS if longest >= least), 1)
+
+
+def asked_progress(run: Run, series: Sequence[Series]) -> Progress | None:
+    """The run's `x_axis`, if one is set and all these series can be placed on it."""
+    progress = Progress(COUNTER, run.started, counters=tuple(run.counters))
+    if run.x_axis == "step":
+        return replace(progress, unit=series[0].step_unit) if len({one.step_unit for one in series}) == 1 else None
+    if run.x_axis == "epoch":
+        return replace(progress, unit=EPOCHS) if all(map(has_epochs, series)) else None
+    if run.x_axis == "elapsed":
+        if run.started is None or not all(np.isfinite(one.wall_time).all() for one in series):
+            return None
+        return replace(progress, unit=TIME, seconds=time_unit((run.ended or run.started) - run.started))
+    is_placed = run.x_axis and all(one.tag != run.x_axis and np.isfinite(progress.of(one)).any() for one in series)
+    return progress if is_placed else None
+
+
+def progress_of(run: Run, series: Sequence[Series]) -> Progress | None:
+    shared = asked_progress(run, series) or _shared_progress(series, run.started)
+    return shared and replace(shared, counters=tuple(run.counters))
+
+
+def _shared_progress(series: Sequence[Series], started: float | None) -> Progress | None:
     """The measure on which series of one run line up: their steps, else epochs, else time. None if there is none.
 
     A script often logs its training loss by batch and its validation loss by epoch, and calls both counts "step".
@@ -96,7 +131,7 @@ def shared_progress(series: Sequence[Series], started: float | None) -> Progress
     elif started is not None and all(np.isfinite(one.wall_time).all() for one in series):
         times = [_span(one.wall_time) for one in curves]
         if min(times) > 0 and (not one_unit or (_unlike([one.step.max() for one in curves]) and not _unlike(times, 2))):
-            return Progress(TIME, started, next(unit for least, unit, _ in _TIME_UNITS if max(times) >= least))
+            return Progress(TIME, started, time_unit(max(times)))
     return Progress(series[0].step_unit, started) if one_unit else None
 
 

@@ -41,7 +41,7 @@ def run_charts(run: Run, panels: Sequence[Panel] | None = None, points: float = 
 
 def _span(panel: Panel) -> tuple[float, float]:
     places = [panel.progress.of(member.live) for member in panel.members]
-    return float(min(map(np.min, places))), float(max(map(np.max, places)))
+    return float(min(map(np.nanmin, places))), float(max(map(np.nanmax, places)))
 
 
 def _chart(run: Run, panel: Panel, usual: int, points: float, span: tuple[float, float]) -> Chart:
@@ -96,13 +96,16 @@ def _rewritten(panel: Panel, member: Member, limit: int) -> Iterator[Line]:
     stretches = np.split(rows, breaks[-_MOST_STRETCHES:])[-_MOST_STRETCHES:]
     points = max(limit // 2 // len(stretches), FEWEST_POINTS)
     for stretch in stretches:
-        yield panel.progress.thinned_line(f"{member.label} (abandoned)", member.series.take(stretch), points)[0]
+        if np.isfinite(panel.progress.of(rewritten := member.series.take(stretch))).all():
+            yield panel.progress.thinned_line(f"{member.label} (abandoned)", rewritten, points)[0]
 
 
 def _notes(panel: Panel, lines: list[Line]) -> Iterator[str]:
     total = sum(line.total for line in lines)
     if total > sum(len(line.y) for line in lines):
         yield f"Thinned from {plural(total, 'point')}, keeping the extremes."
+    if unplaced := sum(len(member.live) for member in panel.members) - total:
+        yield f"Not drawn: {plural(unplaced, 'point')} with no {panel.progress.label}."
     for state, reason in _UNDRAWN.items():
         if amount := sum(int(np.count_nonzero(member.series.state == state)) for member in panel.members):
             yield f"Not drawn: {plural(amount, 'point')} {reason}."

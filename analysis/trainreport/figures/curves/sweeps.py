@@ -23,6 +23,7 @@ class Trial(NamedTuple):
     """One run of a sweep."""
 
     run: str
+    title: str
     colour: int
     setting: str
     result: float
@@ -31,12 +32,12 @@ class Trial(NamedTuple):
 def sweep_chart(hparam: str, metric: str, trials: Sequence[Trial], *, may_log: bool) -> Chart | None:
     """A dot for each run. None where the settings are neither numbers nor a few choices."""
     settings = sorted({trial.setting for trial in trials}, key=natural_key)
-    numbers = [_as_number(setting) for setting in settings]
+    numbers = [as_number(setting) for setting in settings]
     if len(settings) < 2:
         return None
     notes = []
     if all(map(math.isfinite, numbers)):
-        places, axis = dict(zip(settings, numbers, strict=True)), _number_axis(hparam, sorted(set(numbers)))
+        places, axis = dict(zip(settings, numbers, strict=True)), number_axis(hparam, sorted(set(numbers)))
     elif len(settings) <= _MOST_CATEGORIES:
         places = {setting: float(place) for place, setting in enumerate(settings)}
         labels = settings
@@ -53,21 +54,21 @@ def sweep_chart(hparam: str, metric: str, trials: Sequence[Trial], *, may_log: b
     lines = []
     for run, own in sets.items():
         x, y = np.array([(places[trial.setting], trial.result) for trial in own]).T
-        lines.append(Line(run or "other runs", x, y, own[0].colour, dots=True, run=run))
+        lines.append(Line(own[0].title if run else "other runs", x, y, own[0].colour, dots=True, run=run))
     chart = chart_of(f"by {hparam}", f"{metric} by {hparam}", hparam, lines, may_log=may_log)
     chart.x, chart.notes = axis, notes
     chart.legend = False  # The leaderboard gives the colours.
     return chart
 
 
-def _as_number(setting: str) -> float:
+def as_number(setting: str) -> float:
     try:
         return float(setting)
     except ValueError:
         return math.nan
 
 
-def _number_axis(label: str, values: list[float]) -> Axis:
+def number_axis(label: str, values: list[float]) -> Axis:
     """Labelled at the values that were tried, if they are few and far enough apart."""
     log = values[0] > 0 and values[-1] >= values[0] * _LOG_RATIO
     integer = all(value.is_integer() for value in values)

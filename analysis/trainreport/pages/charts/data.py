@@ -54,7 +54,10 @@ def _line(line: Line, short: str) -> dict[str, Any]:
     data |= {name: column(values) for name in ("epoch", "elapsed") if (values := getattr(line, name)) is not None}
     if line.smooth is not None and total > len(line.y):
         data["smooth"] = column(line.smooth)
-    if named := next((name for name in ("step", "epoch") if getattr(line, name) is line.x), None):
+    if line.counts:
+        data["counts"] = {f"tag:{tag}": column(values, exact=True) for tag, values in line.counts.items()}
+    axes = {"step": line.step, "epoch": line.epoch} | {f"tag:{tag}": values for tag, values in line.counts.items()}
+    if named := next((name for name, values in axes.items() if values is line.x), None):
         data["xis"] = named
     else:
         data["x"] = column(line.x, exact=True)

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trainreport.compare.leaderboards import Board, Group
+from trainreport.compare.results import column_faults
+from trainreport.config import Config
+from trainreport.derive.main_metric import unmatched_setting
 from trainreport.figures.labels import clipped
 from trainreport.pages.answer import Tile, best_place, checkpoint_tile, tone_of
 from trainreport.tables.findings import SEVERITIES, Finding, Problem
@@ -49,6 +52,11 @@ def all_problems(runs: Sequence[Run], ledger: Ledger) -> list[tuple[str | None, 
     return [(None, one) for one in ledger.problems] + [(run.name, one) for run in runs for one in run.problems]
 
 
+def cautions_of(runs: Sequence[Run], ledger: Ledger, config: Config) -> list[str]:
+    """On settings that fit none of the runs."""
+    return [*filter(None, [unmatched_setting(runs, config)]), *ledger.cautions, *column_faults(runs, config)]
+
+
 def mean_and_spread(group: Group) -> str:
     return plus_minus(group.mean, group.spread)
 
@@ -71,7 +79,9 @@ def _add_leaders(overview: Overview, board: Board) -> None:
     if not (board.ranked and board.metric and entry.result and entry.score is not None):
         return
     place = best_place(entry.result)
-    overview.best_run = Tile(f"Best {board.metric.label}", number(entry.score), [f"at {place}"], entry.run.name)
+    overview.best_run = Tile(
+        f"Best {board.metric.label}", number(entry.score), [f"at {place}"], entry.run.name, entry.run.title
+    )
     if entry.run.main and entry.run.main.key == entry.result.key:  # Else its checkpoint was chosen by another metric.
         overview.checkpoint = checkpoint_tile(entry.run)
     if board.has_seeds:

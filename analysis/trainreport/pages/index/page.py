@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from trainreport.compare.leaderboards import Board, make_boards
 from trainreport.config import Config
-from trainreport.derive.main_metric import unmatched_setting
+from trainreport.config.notes import notes_of
 from trainreport.figures.curves.chart import Chart
 from trainreport.figures.labels import clipped
 from trainreport.pages.charts.grid import chart_grid, chart_section, overlay_note
-from trainreport.pages.index.leaderboard import board_curves, board_sweeps, board_tables
-from trainreport.pages.index.overview import all_problems, overview_of
+from trainreport.pages.index.leaderboard import board_curves, board_tables
+from trainreport.pages.index.overview import all_problems, cautions_of, overview_of
+from trainreport.pages.index.sweep import board_sweeps, sweep_section
+from trainreport.pages.notes import notes_html, remarks_section
 from trainreport.pages.page import Page, assemble, fitted
 from trainreport.pages.run.inputs import problem_section
 from trainreport.pages.section import Context, Section
@@ -24,21 +26,28 @@ _MOST_MINOR_CHARTS = 3  # For a board that holds only a small part of the logdir
 _MOST_FINDINGS = 300
 _MOST_FILES = 300
 _FINDINGS_ON_TOP = 4  # Each is the worst of its run.
-_SWEEP_NOTE = "One dot a run, in its colour from the leaderboard."
 
 
-def index_page(summaries: Sequence[Run], ledger: Ledger, config: Config, *, has_nights: bool = False) -> Page:
-    boards = _boards(summaries, config)
-    return fitted(config, "index.html", lambda context: _page(summaries, boards, ledger, context, has_nights))
+def index_page(
+    summaries: Sequence[Run], ledger: Ledger, config: Config, *, has_nights: bool = False, absent: Sequence[str] = ()
+) -> Page:
+    """`absent` are sentences on what the file around the page leaves out."""
+    boards = boards_of(summaries, config)
+
+    def build(context: Context) -> Page:
+        context.omissions += absent
+        return _page(summaries, boards, ledger, context, has_nights)
+
+    return fitted(config, "index.html", build)
 
 
 def index_charts(summaries: Sequence[Run], config: Config) -> list[Chart]:
     """The page's charts, for export."""
-    boards = _boards(summaries, config)
+    boards = boards_of(summaries, config)
     return [chart for board in boards for chart in board_curves(board, _MOST_CHARTS) + board_sweeps(board)]
 
 
-def _boards(summaries: Sequence[Run], config: Config) -> list[Board]:
+def boards_of(summaries: Sequence[Run], config: Config) -> list[Board]:
     # A run's main result ranks it even where the tag filters hide its curve.
     return make_boards([_with_main(shown(run, config)) for run in summaries])
 
@@ -49,7 +58,7 @@ def _with_main(run: Run) -> Run:
 
 def _page(runs: Sequence[Run], boards: list[Board], ledger: Ledger, context: Context, has_nights: bool) -> Page:
     overview = overview_of(runs, boards, ledger)
-    sections: list[Section | None] = []
+    sections: list[Section | None] = [remarks_section(runs, context)]
     for board in boards:
         sections += _main_board(board, context) if board.dominates(len(runs)) else [_minor_board(board, context)]
     worst = {run.name: (run, finding) for run, finding in reversed(overview.findings)}
@@ -73,7 +82,8 @@ def _page(runs: Sequence[Run], boards: list[Board], ledger: Ledger, context: Con
         problem_count=len(found),
         ledger=ledger,
         has_nights=has_nights,
-        caution=unmatched_setting(runs, context.config),
+        caution=" ".join(cautions_of(runs, ledger, context.config)),
+        conclusions=notes_html(notes_of(context.config)),
     )
 
 
@@ -91,7 +101,7 @@ def _main_board(board: Board, context: Context) -> Iterator[Section | None]:
     yield Section("leaderboard", title, board_tables(board, context), len(board.entries))
     charts, note = _curves(board, _MOST_CHARTS, context)
     yield chart_section("curves", "Curves", charts, context, note, major=2)
-    yield chart_section("sweep", "Hyperparameters", board_sweeps(board, context.detail.charts), context, _SWEEP_NOTE)
+    yield sweep_section(board, context)
 
 
 def _minor_board(board: Board, context: Context) -> Section:

@@ -46,6 +46,7 @@ def _run_entry(run: Run) -> dict[str, Any]:
     checkpoint = run.best_checkpoint
     return {
         "name": run.name,
+        "label": run.label,
         "page": page_path(run.name),
         "status": run.status,
         "group": run.group,

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from trainreport.compare.leaderboards import Board, Entry, make_boards
+from trainreport.compare.leaderboards import Entry, make_boards
+from trainreport.compare.results import ResultsTable, results_table
 from trainreport.config import Config
-from trainreport.derive.main_metric import unmatched_setting
+from trainreport.config.notes import notes_of
 from trainreport.pages import markdown
 from trainreport.pages.answer import best_place, status_of, troubles
-from trainreport.pages.index.overview import Overview, all_problems, mean_and_spread, overview_of
+from trainreport.pages.index.overview import Overview, all_problems, cautions_of, overview_of
+from trainreport.pages.notes import notes_markdown
+from trainreport.pages.results import as_markdown
 from trainreport.tables.findings import Problem
 from trainreport.tables.ledger import Ledger
 from trainreport.tables.numbers import number, plural
@@ -21,14 +24,17 @@ def summary_markdown(runs: Sequence[Run], ledger: Ledger, config: Config) -> str
     boards = make_boards(runs)
     overview = overview_of(runs, boards, ledger)
     listed = [problem for _, problem in all_problems(runs, ledger)]
-    caution = markdown.text(unmatched_setting(runs, config))
+    caution = markdown.text(" ".join(cautions_of(runs, ledger, config)), 2000)
+    notes = notes_markdown(notes_of(config), runs)
+    tables = [results_table(board, config) for board in boards]
     for most in _ROW_LIMITS:
         blocks = [
             *_opening(overview, config),
             *filter(None, [caution]),
+            *notes,
             *_files(ledger, most),
             *_findings(overview, most),
-            *(block for board in boards for block in _board(board, most)),
+            *(block for table in tables for block in _board(table, most)),
             *_problems(listed, most),
         ]
         text = "\n\n".join(blocks) + "\n"
@@ -45,7 +51,7 @@ def _opening(overview: Overview, config: Config) -> Iterator[str]:
     facts = []
     if (tile := overview.best_run) and tile.run:
         facts.append(
-            f"- {markdown.text(tile.label, 200)}: **{tile.figure}** in {markdown.code(tile.run)}, {tile.details[0]}"
+            f"- {markdown.text(tile.label, 200)}: **{tile.figure}** in {markdown.code(tile.title)}, {tile.details[0]}"
         )
     if tile := overview.best_group:
         facts.append(f"- {tile.label}: **{tile.figure}** ({markdown.text(tile.details[0])})")
@@ -67,15 +73,15 @@ def _findings(overview: Overview, most: int) -> Iterator[str]:
     if overview.findings:
         yield "## Findings"
         rows = [
-            (markdown.code(run.name), finding.severity, markdown.code(finding.kind), markdown.text(finding.message))
+            (markdown.code(run.title), finding.severity, markdown.code(finding.kind), markdown.text(finding.message))
             for run, finding in overview.findings[:most]
         ]
         yield markdown.table(("Run", "Severity", "Kind", "What happened"), rows)
         yield from _more(len(overview.findings) - most, "finding")
 
 
-def _board(board: Board, most: int) -> Iterator[str]:
-    metric = board.metric
+def _board(table: ResultsTable, most: int) -> Iterator[str]:
+    board, metric = table.board, table.board.metric
     better = f" ({metric.direction} is better)" if metric and metric.direction else ""
     task = f" on {markdown.text(board.task, 200)}" if board.task else ""
     yield (
@@ -83,9 +89,8 @@ def _board(board: Board, most: int) -> Iterator[str]:
         if metric
         else "## Runs with no task and metric in common"
     )
-    if board.has_seeds:
-        rows = [(markdown.code(one.name), mean_and_spread(one), str(len(one.scores))) for one in board.groups[:most]]
-        yield markdown.table(("Group", "Mean ± sd", "Seeds"), rows, numeric=(1, 2))
+    if board.has_seeds or table.columns or table.baseline:
+        yield as_markdown(table, most)
         yield from _more(len(board.groups) - most, "group")
     header = ("Run", "Status", "Best", "At", "Last", *(() if metric else ("Metric",)))
     yield markdown.table(header, (_row(entry)[: len(header)] for entry in board.entries[:most]), numeric=(2, 4))
@@ -94,7 +99,7 @@ def _board(board: Board, most: int) -> Iterator[str]:
 
 def _row(entry: Entry) -> tuple[str, ...]:
     run, result = entry.run, entry.result
-    start = markdown.code(run.name), ", ".join(dict.fromkeys([status_of(run), *troubles(run)]))
+    start = markdown.code(run.title), ", ".join(dict.fromkeys([status_of(run), *troubles(run)]))
     if not result:
         return (*start, "", "", "", "")
     return (*start, number(result.best), best_place(result), number(result.last), markdown.text(result.label, 200))

@@ -1,16 +1,19 @@
 """What a review says, in words and rows that the HTML and the Markdown share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from trainreport.compare.groups import Spread, differing_hparams
-from trainreport.compare.review import Difference, Review
+from trainreport.compare.head_start import HeadStart
+from trainreport.compare.review import Difference, Review, ranked
 from trainreport.config import Config
 from trainreport.derive.results import result_for
 from trainreport.pages.answer import Tile, best_place, status_of, troubles
 from trainreport.pages.run.checkpoints import full_path
 from trainreport.tables.names import is_incidental, natural_key
-from trainreport.tables.numbers import MISSING, aligned, number, plural, plus_minus
+from trainreport.tables.numbers import MISSING, aligned, duration, number, plural, plus_minus
 from trainreport.tables.run import Run
+from trainreport.tables.scalars import Result
 
 _HEADLINES = {
     "better": "The candidate is better",
@@ -18,6 +21,7 @@ _HEADLINES = {
     "inconclusive": "Inconclusive",
 }
 _MOST_NAMED = 3
+_TOO_MANY_SEEDS = 100
 
 
 @dataclass
@@ -35,10 +39,20 @@ def headline(review: Review) -> str:
     return _HEADLINES[review.verdict]
 
 
-def title(review: Review, config: Config) -> str:
-    """A side is known by its glob, or by its run's name if it has only one."""
-    sides = ((review.candidate, config.candidate), (review.baseline, config.baseline))
-    return " against ".join(runs[0].name if len(runs) == 1 else str(glob) for runs, glob in sides)
+def title(reviews: list[Review]) -> str:
+    who = reviews[0].name if len(reviews) == 1 else plural(len(reviews), "variant")
+    return f"{who} against {reviews[0].baseline_name}"
+
+
+def sides_of(reviews: list[Review]) -> dict[str, list[Run]]:
+    """With one candidate, the sides are called just that."""
+    if len(reviews) == 1:
+        return reviews[0].sides
+    return {reviews[0].baseline_name: reviews[0].baseline} | {one.name: one.candidate for one in ranked(reviews)}
+
+
+def level(review: Review) -> str:
+    return f"{review.confidence * 100:.4g}%"
 
 
 def reasons(review: Review, config: Config) -> list[str]:
@@ -47,11 +61,51 @@ def reasons(review: Review, config: Config) -> list[str]:
     if (main := review.main) is None:
         return [*said, "The two sides share no main metric to compare. Name one with main_metric."]
     said.append(
-        f"The {_compared(main)} is {number(main.candidate.mean)} for the candidate and "
+        f"The {compared(main)} is {number(main.candidate.mean)} for the candidate and "
         f"{number(main.baseline.mean)} for the baseline, a difference of {signed(main.difference)}."
     )
     decided_by_failure = review.verdict != main.verdict
-    return said if decided_by_failure else [*said, _certainty(main, config.tolerance)]
+    said += [] if decided_by_failure else [_certainty(main, config.tolerance, level(review))]
+    return [*said, *filter(None, (seeds_sentence(review), _head_start_sentence(review.head_start)))]
+
+
+def seeds_text(review: Review) -> str:
+    """How many more each side needs."""
+    more = review.more_seeds
+    return "" if more is None else f"over {_TOO_MANY_SEEDS}" if more > _TOO_MANY_SEEDS else f"about {more:,}"
+
+
+def seeds_sentence(review: Review) -> str:
+    if review.more_seeds is None:
+        return ""
+    noun = "seed" if review.more_seeds == 1 else "seeds"
+    return f"If the difference is real, {seeds_text(review)} more {noun} a side would decide it."
+
+
+def head_start_texts(found: HeadStart | None) -> tuple[str, str]:
+    """In steps and in time."""
+    if found is None or found.step is None:
+        return ("not reached" if found else MISSING), MISSING
+    some = f" ({found.reached} of {found.runs} runs)" * (found.reached < found.runs)
+    steps = _sooner(found.baseline_step - found.step, lambda amount: plural(round(amount), found.unit))
+    is_timed = found.seconds is not None and found.baseline_seconds is not None
+    return steps + some, _sooner(
+        (found.baseline_seconds or 0) - (found.seconds or 0), duration
+    ) if is_timed else MISSING
+
+
+def _sooner(amount: float, words: Callable[[float], str]) -> str:
+    return f"{words(abs(amount))} {'sooner' if amount > 0 else 'later'}" if amount else "no sooner"
+
+
+def _head_start_sentence(found: HeadStart | None) -> str:
+    if found is None:
+        return ""
+    target = f"the baseline's best of {number(found.target)}"
+    if found.step is None:
+        return f"The candidate never reaches {target}."
+    steps, time = head_start_texts(found)
+    return f"The candidate reaches {target} {steps}" + ("." if time == MISSING else f", and {time} by the clock.")
 
 
 def _failure(review: Review) -> str:
@@ -62,15 +116,15 @@ def _failure(review: Review) -> str:
     what = " or ".join(sorted({"crashed" if run.status == "crashed" else "diverged" for run in failed}))
     if total == 1:
         return f"The candidate {what}, so it cannot be called better."
-    names = ", ".join(run.name for run in failed[:_MOST_NAMED]) + ", …" * (len(failed) > _MOST_NAMED)
+    names = ", ".join(run.title for run in failed[:_MOST_NAMED]) + ", …" * (len(failed) > _MOST_NAMED)
     return f"{len(failed):,} of the candidate's {total:,} runs {what} ({names}), so it cannot be called better."
 
 
-def _compared(metric: Difference) -> str:
+def compared(metric: Difference) -> str:
     return f"{'best' if metric.like.direction else 'last'} {metric.like.label}"
 
 
-def _certainty(main: Difference, tolerance: float | None) -> str:
+def _certainty(main: Difference, tolerance: float | None, level: str) -> str:
     if not main.like.direction:
         return "Its name does not say whether lower or higher is better. Set direction."
     seeds = f"{plural(main.candidate.size, 'candidate run')} and {plural(main.baseline.size, 'baseline run')}"
@@ -78,16 +132,16 @@ def _certainty(main: Difference, tolerance: float | None) -> str:
     judged = "" if tolerance is None else f" The difference is {within} the tolerance of {number(tolerance)}."
     if main.interval:
         side = "includes" if main.interval[0] <= 0 <= main.interval[1] else "excludes"
-        return f"The 95% confidence interval over {seeds} is {interval_text(main)}, which {side} zero.{judged}"
+        return f"The {level} confidence interval over {seeds} is {interval_text(main)}, which {side} zero.{judged}"
     alone = min(main.baseline.size, main.candidate.size) == 1
     why = "only one run on a side" if alone else "the same value in every run of a side"
-    advice = " Add seeds, or set a tolerance to judge by."
+    advice = " Run three seeds a side, or set a tolerance to judge by."
     return f"With {why} there is no confidence interval.{judged or advice}"
 
 
 def tiles(main: Difference) -> list[Tile]:
     sides = [
-        Tile(name, spread_text(side), [_compared(main), "one run" if side.size == 1 else f"mean of {side.size:,} runs"])
+        Tile(name, spread_text(side), [compared(main), "one run" if side.size == 1 else f"mean of {side.size:,} runs"])
         for name, side in (("Baseline", main.baseline), ("Candidate", main.candidate))
     ]
     direction = f"{main.like.direction} is better" if main.like.direction else ""
@@ -111,18 +165,21 @@ def spread_text(side: Spread) -> str:
     return plus_minus(side.mean, side.deviation)
 
 
-def changed_hparams(review: Review) -> list[tuple[str, str, str]]:
-    """Each hparam that is not the same on both sides, with the baseline's and the candidate's values."""
-    sides: list[dict[str, set[str]]] = [{}, {}]
-    for values, runs in zip(sides, review.sides.values(), strict=True):
+def changed_hparams(reviews: list[Review]) -> list[tuple[str, ...]]:
+    """Each hparam that is not the same on all sides, with each side's values."""
+    everyone = sides_of(reviews).values()
+    sides: list[dict[str, set[str]]] = [{} for _ in everyone]
+    for values, runs in zip(sides, everyone, strict=True):
         for row in (row for run in runs for row in run.hparams):
             values.setdefault(row.name, set()).add(row.value)
-    one_sided = sorted(sides[0].keys() ^ sides[1].keys(), key=natural_key) if all(sides) else []
-    names = dict.fromkeys([*differing_hparams(review.baseline + review.candidate), *one_sided])
+    partial = {name for side in sides for name in side if not all(name in other for other in sides if other)}
+    names = dict.fromkeys(
+        [*differing_hparams([run for runs in everyone for run in runs]), *sorted(partial, key=natural_key)]
+    )
     return [
-        (name, _listed(sides[0].get(name)), _listed(sides[1].get(name)))
+        (name, *(_listed(side.get(name)) for side in sides))
         for name in names
-        if sides[0].get(name) != sides[1].get(name) and not is_incidental(name)
+        if any(side.get(name) != sides[0].get(name) for side in sides) and not is_incidental(name)
     ]
 
 
@@ -130,11 +187,15 @@ def _listed(values: set[str] | None) -> str:
     return ", ".join(sorted(values, key=natural_key)) if values else MISSING
 
 
-def run_rows(review: Review) -> list[RunRow]:
-    rows = []
-    for side, runs in review.sides.items():
+def main_of(reviews: list[Review]) -> Result | None:
+    return next((review.main.like for review in reviews if review.main), None)
+
+
+def run_rows(reviews: list[Review]) -> list[RunRow]:
+    rows, main = [], main_of(reviews)
+    for side, runs in sides_of(reviews).items():
         for run in runs:
-            result = result_for(run, review.main.like) if review.main else None
+            result = result_for(run, main) if main else None
             value = (result.best if result.direction else result.last) if result else None
             path = full_path(run, run.best_checkpoint) if run.best_checkpoint else None
             rows.append(RunRow(side, run, number(value), best_place(result), path, status_of(run), troubles(run)))

@@ -67,4 +67,4 @@ def _title(snapshot: Histogram | Image) -> str:
 
 
 def _whose(baseline: Run, candidate: Run) -> str:
-    return f"One run a side, the median one: {baseline.name} and {candidate.name}, at the last step that both logged."
+    return f"One run a side, the median one: {baseline.title} and {candidate.title}, at the last step that both logged."

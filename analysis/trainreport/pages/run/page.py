@@ -5,6 +5,7 @@ from dataclasses import replace
 from trainreport.config import Config
 from trainreport.figures.curves.panels import Panel, plan_panels
 from trainreport.pages.answer import answer_of
+from trainreport.pages.notes import notes_html
 from trainreport.pages.page import Page, assemble, fitted
 from trainreport.pages.paths import page_path
 from trainreport.pages.run import checkpoints, graph, histograms, images, inputs, metrics
@@ -46,8 +47,9 @@ def _page(run: Run, visible: Run, panels: list[Panel], context: Context) -> Page
             "run.html",
             replace(context, files=dict(context.files)),
             sections,
-            title=f"{run.name} · {context.config.title}",
+            title=f"{run.title} · {context.config.title}",
             run=run,
+            remark=notes_html(run.remark),
             answer=answer_of(run, visible),
             links=[_evidence(finding, run, curves, {one.id for one in sections}) for finding in run.findings],
         )

@@ -126,11 +126,11 @@ def _noting_signals(build: Build) -> Iterator[None]:
 @contextmanager
 def _muffled(build: Build, talkative: bool) -> Iterator[None]:
     """Hold back Snakemake's messages. If it fails by itself, the last line of its error says why."""
-    errors = []
+    errors: list[str] = []
 
     def is_shown(record: logging.LogRecord) -> bool:
         if record.levelno >= logging.ERROR:
-            errors.extend(record.getMessage().strip().splitlines())
+            errors.extend(line for line in record.getMessage().strip().splitlines() if not line.startswith("  File "))
         return talkative
 
     SNAKEMAKE_LOG.addFilter(is_shown)

@@ -12,7 +12,7 @@ _PATTERN_SIGNS = re.compile(r"[{}<>]")  # Of wildcards and path variables. Snake
 
 
 class Paths:
-    def __init__(self, outdir: str, *, by_command: bool = False) -> None:
+    def __init__(self, outdir: str, *, by_command: bool, single_file: bool) -> None:
         root = Path(outdir).expanduser()
         if root.parts[:2] == ("..", ".."):  # Snakemake's backup of such a path would land on a file of the user's.
             root = Path(os.path.abspath(root))
@@ -20,6 +20,7 @@ class Paths:
             root = _link_to(root.absolute())
         self._root, self._outdir = root, Outdir(root)
         self.pages = [str(root / name) for name in ("index.html", "summary.md", "summary.json")]
+        self.pages += [str(root / "report.html")] * single_file
         self.review = [str(root / f"review.{kind}") for kind in ("html", "md", "json")]
         if by_command:  # No other rule needs the pages, so Snakemake is spared a backup of each.
             self.pages, self.review = [self.work("index.json")], [self.work("review.json")]

@@ -34,7 +34,7 @@ class Rules:
 
     def __init__(self, setting: Setting) -> None:
         self.setting, self.is_alone = setting, setting.is_alone
-        self.paths = Paths(setting.outdir, by_command=setting.by_command)
+        self.paths = Paths(setting.outdir, by_command=setting.by_command, single_file=setting.config.single_file)
         self.has_table_rule = setting.is_alone and not setting.by_command
         self.has_gate_rule = not setting.is_alone and bool(setting.config.fail_on or setting.config.strict)
         self.after = setting.after if setting.workflow.is_main_process else []

@@ -123,8 +123,7 @@ class MainRules(Rules, ABC):
         self._follow_ups.add(job)
         if self._seen and not self._is_due and not self._is_done(job):
             self._mark_due()
-        self._begin()
-        return [*self._indexed(), self.paths.work("assemble.json")]
+        return [self.rendered(None)[0], *self._indexed()]
 
     def _indexed(self) -> list[str]:
         is_declared = self._request().pages and not self.has_gate_rule

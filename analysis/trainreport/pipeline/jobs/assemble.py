@@ -10,6 +10,7 @@ from trainreport.discovery import nothing_to_read
 from trainreport.discovery.logdirs import logdirs_of
 from trainreport.errors import InputError
 from trainreport.pages.paths import page_path, slug
+from trainreport.pipeline import choosing
 from trainreport.pipeline.jobs.job import Job
 from trainreport.pipeline.plan import NIGHTS_INDEX, blank_file, share, weight_of
 from trainreport.pipeline.storage.cache import RunInputs, store
@@ -37,9 +38,14 @@ def run(job: Job) -> dict[str, Any]:
     ledger.files += [row for key, why in blank.items() for row in job.sources[key].rows(PASSED_OVER, why)]
     ledger = complete(ledger, logs, assembly)
     names = [one.name for one in assembly.plans]
+    all_inputs = _run_inputs(job, digests, assembly.plans)
     try:
-        _check(names, ledger, job)
-    except InputError:
+        if not names:
+            raise nothing_to_read(logdirs_of(plan.config), ledger)
+        if choosing.is_needed(job, names):
+            all_inputs, ledger = choosing.chosen_inputs(job, all_inputs, ledger)
+        _refuse_to_overwrite([inputs.plan.name for inputs in all_inputs], job)
+    except InputError:  # What can be known only once the runs are, and before anything is published.
         job.cache.discard_if_unused()
         raise
 
@@ -49,7 +55,6 @@ def run(job: Job) -> dict[str, Any]:
     for path, is_linked in (("index.html", plan.pages), (NIGHTS_INDEX, plan.has_nights)):
         if is_linked and not (outdir.root / path).exists():
             outdir.publish(path, _UNFINISHED)
-    all_inputs = _run_inputs(job, digests, assembly.plans)
     stale = [inputs for inputs in all_inputs if plan.force or not _is_current(job, inputs)]
     batches = share(stale, plan.render_batches, lambda inputs: sum(weight_of(job.sources[k]) for k in inputs.sources))
     for number, batch in enumerate(batches):
@@ -65,15 +70,8 @@ def run(job: Job) -> dict[str, Any]:
     }
 
 
-def _check(names: list[str], ledger: Ledger, job: Job) -> None:
-    """Raises InputError for what can be known only once the runs are, and before anything is published."""
+def _refuse_to_overwrite(names: list[str], job: Job) -> None:
     config = job.plan.config
-    if not names:
-        raise nothing_to_read(logdirs_of(config), ledger)
-    if "review" in job.plan.targets:
-        from trainreport.pipeline.review import check_sides
-
-        check_sides(names, config)
     if job.plan.pages:
         folders = ["index", *(f"runs/{slug(name)}" for name in names)] if config.export_figures else []
         figures = [f"figures/{folder}/*.{config.export_figures}" for folder in folders]
@@ -98,10 +96,9 @@ def _run_inputs(job: Job, digests: dict[str, list[Digest]], plans: list[RunPlan]
 
 
 def _is_current(job: Job, inputs: RunInputs) -> bool:
-    rendered = job.cache.rendered(inputs.plan.name)
-    if rendered is None or rendered.inputs.key != inputs.key:
+    rendered = job.cache.derived(inputs, job.plan.now)
+    if rendered is None or not rendered.is_published or rendered.inputs.names != inputs.names:
         return False
-    expires = rendered.summary.status_expires
-    if (expires is not None and expires <= job.plan.now) or not job.outdir.holds(rendered.tables):
+    if not job.outdir.holds(rendered.tables):
         return False
     return not job.plan.pages or (bool(rendered.pages) and job.outdir.holds(rendered.pages))

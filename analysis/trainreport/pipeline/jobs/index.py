@@ -3,12 +3,13 @@
 import json
 from contextlib import suppress
 
-from trainreport.derive.main_metric import unmatched_setting
+from trainreport.compare.results import Figure, results_table
 from trainreport.pages.charts.export import index_figures
-from trainreport.pages.index.overview import all_problems
-from trainreport.pages.index.page import index_page
+from trainreport.pages.index.overview import all_problems, cautions_of
+from trainreport.pages.index.page import boards_of, index_page
 from trainreport.pages.index.summary import summary_json, summary_markdown
 from trainreport.pages.paths import page_path
+from trainreport.pages.results import as_text
 from trainreport.pipeline.built_runs import BuiltRuns
 from trainreport.pipeline.jobs.job import Job
 from trainreport.pipeline.storage.manifest import Manifest, manifest_file
@@ -20,8 +21,9 @@ from trainreport.pipeline.storage.publishing import (
     publish_table,
     remove_other_parts,
 )
-from trainreport.tables.run import TABLES
+from trainreport.tables.run import TABLES, Run
 
+_TOP_ROWS = 5
 _SECONDS_BETWEEN_LIVE_RETRIES = 300
 
 
@@ -30,7 +32,7 @@ def run(job: Job) -> None:
     files = _publish_tables(job.outdir, built)
     if job.plan.pages:
         files |= _publish_pages(job, built)
-    job.cache.prune(job.sources, built.rendered)
+    job.cache.prune(job.sources, built.all)
     job.outdir.publish(manifest_file(job.outdir), _manifest(job, built, files).text())
     job.log(f"{len(files):,} files are published in {job.outdir.root}.")
 
@@ -56,8 +58,33 @@ def _publish_pages(job: Job, built: BuiltRuns) -> Sizes:
     files["summary.md"] = outdir.publish("summary.md", summary_markdown(*contents))
     files |= publish_claimed(outdir, index_figures(built.summaries, built.config))
     files |= publish_page(outdir, index, live=job.plan.live)
+    if built.config.single_file:
+        files["report.html"] = outdir.publish("report.html", _single_file(job, built))
     outdir.remove_claimed(keep=[*files, LIVE_STAMP] if job.plan.live else files)  # Only now does nothing link to them.
     return files
+
+
+def _single_file(job: Job, built: BuiltRuns) -> str:
+    from trainreport.pages.run.page import run_page
+    from trainreport.pages.single_file import single_file
+
+    def page_of(run: Run, limit: float | None) -> str:
+        if limit is None and built.config.embed and not job.plan.live:
+            return (job.outdir.root / page_path(run.name)).read_text("utf-8")
+        changes = {"embed": True, "max_page_mb": limit or built.config.max_page_mb}
+        return run_page(built.run(run.name), built.config.model_copy(update=changes)).html
+
+    return single_file(built.summaries, built.ledger, built.config, page_of)
+
+
+def _top_rows(built: BuiltRuns) -> str:
+    board = boards_of(built.summaries, built.config)[0]
+    if not any(entry.result for entry in board.entries):
+        return ""
+    table = results_table(board, built.config)
+    if not built.config.columns:  # A terminal is narrow.
+        table.columns = [column for column in table.columns[:2] if isinstance(column, Figure)]
+    return as_text(table, _TOP_ROWS)
 
 
 def _pages_in_last_summary(outdir: Outdir) -> set[str]:
@@ -70,7 +97,7 @@ def _pages_in_last_summary(outdir: Outdir) -> set[str]:
 
 def _manifest(job: Job, built: BuiltRuns, files: Sizes) -> Manifest:
     runs = built.summaries
-    expiries = [run.status_expires for run in runs if run.status_expires is not None]
+    expiries = [time for one in built.all.values() if (time := one.summary.status_expires) is not None]
     if job.read("assemble.json")["retry"]:
         expiries.append(job.plan.now + (_SECONDS_BETWEEN_LIVE_RETRIES if job.plan.live else 0))
     return Manifest(
@@ -84,5 +111,6 @@ def _manifest(job: Job, built: BuiltRuns, files: Sizes) -> Manifest:
         problems=[f"{problem.source}: {problem.message}" for _, problem in all_problems(runs, built.ledger)],
         file_counts=built.ledger.sentence(),
         unread_logs=[row.source for row in built.ledger.unread_logs],
-        caution=unmatched_setting(runs, built.config),
+        caution="\n".join(cautions_of(runs, built.ledger, built.config)),
+        top_rows=_top_rows(built),
     )

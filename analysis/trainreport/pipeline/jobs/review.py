@@ -1,8 +1,8 @@
 """Compares the candidate runs with the baseline."""
 
-import json
 from typing import Any
 
+from trainreport.compare.review import ranked
 from trainreport.pipeline.built_runs import BuiltRuns
 from trainreport.pipeline.jobs.job import Job
 from trainreport.pipeline.review import write_review
@@ -10,7 +10,9 @@ from trainreport.pipeline.review import write_review
 
 def run(job: Job) -> dict[str, Any]:
     """Returns what the gates need."""
-    candidates = write_review(BuiltRuns(job))
-    verdict = json.loads((job.outdir.root / "review.json").read_bytes())["verdict"]
-    job.log(f"Verdict: {verdict}.")
-    return {"verdict": verdict, "candidates": candidates}
+    reviews = write_review(BuiltRuns(job))
+    lines = [f"{review.name}: {review.verdict}" for review in reviews]
+    job.log("\n".join(lines))
+    candidates = [run.name for review in reviews for run in review.candidate]
+    worse = [review.name for review in reviews if review.verdict == "worse"]
+    return {"verdict": ranked(reviews)[-1].verdict, "candidates": candidates, "lines": lines, "worse": worse}

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ class RunInputs(Record):
     plan: RunPlan
     sources: list[str]  # For each member of the plan: the key of its source,
     positions: list[int]  # and its place among that source's logs.
+    names: dict[str, Any] = field(default_factory=dict)  # Fields of the run that the user's settings give.
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Rendered(Record):
     summary: Run
     tables: Sizes
     pages: Sizes  # Empty after a build of the tables alone.
+    is_published: bool = True  # Not if it was derived only to see whether it is chosen.
 
 
 class Cache:
@@ -66,10 +68,18 @@ class Cache:
     def run(self, inputs: RunInputs, sources: dict[str, Source], now: float) -> Run:
         logs = {key: self._logs(key, sources[key]) for key in dict.fromkeys(inputs.sources)}
         members = [logs[key][position] for key, position in zip(inputs.sources, inputs.positions, strict=True)]
-        return build_run(inputs.plan, members, self._config, now)
+        return replace(build_run(inputs.plan, members, self._config, now), **inputs.names)
 
     def rendered(self, name: str) -> Rendered | None:
         return self._load("runs", key_of(name))
+
+    def derived(self, inputs: RunInputs, now: float) -> Rendered | None:
+        """What was made of these inputs, if its summary still holds."""
+        rendered = self.rendered(inputs.plan.name)
+        if rendered is None or rendered.inputs.key != inputs.key:
+            return None
+        expires = rendered.summary.status_expires
+        return rendered if expires is None or expires > now else None
 
     def keep_rendered(self, rendered: Rendered) -> None:
         self._store("runs", key_of(rendered.summary.name), rendered)
@@ -88,8 +98,8 @@ class Cache:
 
     def discard_if_unused(self) -> None:
         """A first build that is refused leaves nothing in the user's folder."""
-        if not (self._outdir.state / "runs").exists():
-            for shelf in ("logs", "digests", "copies"):
+        if not (self._outdir.root / "tables").exists():
+            for shelf in ("logs", "digests", "copies", "runs"):
                 shutil.rmtree(self._outdir.state / shelf, ignore_errors=True)
 
     def _logs(self, key: str, source: Source) -> list[Log]:

@@ -10,10 +10,14 @@ from trainreport import bundled
 from trainreport.config import Config
 from trainreport.config.checks import CheckSettings
 from trainreport.config.nightly import NightlySettings
+from trainreport.config.notes import notes_of
 from trainreport.config.pages import PageSettings
 from trainreport.config.review import ReviewSettings
 from trainreport.config.section import Section
+from trainreport.config.selection import SelectionSettings
 from trainreport.config.workflow import WorkflowSettings
+
+_ACROSS_RUNS = (WorkflowSettings, NightlySettings, ReviewSettings, SelectionSettings)
 
 
 def key_of(*parts: Any) -> str:
@@ -24,16 +28,20 @@ def key_of(*parts: Any) -> str:
 def reading_key(config: Config) -> str:
     """For what is read from a source. Each source names its own logdir, so adding another changes nothing."""
     code = _content_key(Path(bundled.__file__).parent, ".py")
-    return key_of(
-        code, _settings(config, WorkflowSettings, NightlySettings, ReviewSettings, PageSettings, CheckSettings)
-    )
+    return key_of(code, _settings(config, *_ACROSS_RUNS, PageSettings, CheckSettings))
 
 
 def run_key(config: Config, reading: str, live: bool) -> str:
     """For a run's tables and page."""
     folders = [bundled.TEMPLATES, *([Path(config.templates).expanduser()] if config.templates else [])]
-    settings = _settings(config, WorkflowSettings, NightlySettings, ReviewSettings)
+    settings = _settings(config, *_ACROSS_RUNS)
     return key_of(reading, settings, live, [_content_key(folder) for folder in folders])
+
+
+def index_key(config: Config) -> str:
+    """For the settings that bear on the index, but on no run by itself."""
+    names = {"logdir", "logdir_spec", "baseline", "single_file", *SelectionSettings.model_fields}
+    return key_of(config.model_dump(include=names), notes_of(config))
 
 
 def _settings(config: Config, *unused: type[Section]) -> dict[str, Any]:

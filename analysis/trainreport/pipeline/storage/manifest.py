@@ -24,6 +24,7 @@ class Manifest:
     file_counts: str  # In words.
     unread_logs: list[str]
     caution: str  # About the settings.
+    top_rows: str  # Of the results table.
 
     def text(self) -> str:
         return json.dumps({"format": CACHE_FORMAT, "checksum": key_of(vars(self)), "manifest": vars(self)})

@@ -9,6 +9,7 @@ from trainreport.readers import stated_settings
 from trainreport.readers.console.dumps import printed_settings
 from trainreport.readers.documents import Unreadable, read_document, read_text, scalar
 from trainreport.readers.lines import head
+from trainreport.readers.secrets import MASK, is_secret
 from trainreport.readers.settings.prototext import parse_prototext
 from trainreport.tables.findings import Problem
 from trainreport.tables.media import flat_hparams
@@ -32,12 +33,22 @@ def read(source: Source, config: Config) -> list[Log]:
     try:
         if file.name.lower().endswith(_SPEC_EXTENSIONS) and (logs := _read_spec(file)):
             return logs
+        if file.path.endswith(".hydra/overrides.yaml"):
+            return _overrides(file)
         if not _DOCUMENT_NAME.fullmatch(file.name) or _TOOL_FOLDER.search(file.path):
             return []
         settings = _listed_pairs(file) if file.name.endswith(".txt") else _named(read_document(file))
         return [_log("settings", file, settings, stated_settings.document_framework(settings))] if settings else []
     except Unreadable as error:
         return [Log(reader="settings", medium="other", problems=[Problem(file.path, f"settings not read: {error}")])]
+
+
+def _overrides(file: File) -> list[Log]:
+    """Hydra numbers its runs. What was typed for one says more."""
+    document = read_document(file)
+    pairs = [str(item).partition("=") for item in document] if isinstance(document, list) else []
+    shown = [name + sign + (MASK if is_secret(name.lstrip("+~"), value) else value) for name, sign, value in pairs]
+    return [Log(reader="Hydra's overrides", medium="other", display_name=", ".join(shown))] if shown else []
 
 
 def _named(document: Any) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def test_runs_are_reached_from_the_index_and_cannot_reach_the_notebook(shown, lo
 
 
 def test_when_pages_do_not_fit_the_leader_is_kept_and_the_rest_say_so(shown, logs):
-    viewer, report = shown(logs / "sweep", max_page_mb=0.05)
+    viewer, report = shown(logs / "sweep", max_page_mb=0.028)
     report.locator('a[href="runs/width9_seed1.html"]').first.click()
     expect(viewer.get_by_role("alert")).to_contain_text("did not fit")
     report.locator('a[href="runs/width10_seed0.html"]').first.click()

@@ -22,7 +22,7 @@ from trainreport.tables.ledger import Ledger
 
 def trial(name, best, group=None, **settings):
     curves = series("val/acc", [0.1, best, best - 0.05]), series("train/loss", [2, 1, 1 - best])
-    return make_run(*curves, name=name, group=group, settings=settings)
+    return make_run(*curves, name=name, group=group, group_title=group, settings=settings)
 
 
 def index_of(*runs, problems=()):
@@ -35,8 +35,8 @@ def test_runs_are_ranked_with_only_the_settings_that_differ():
     )
     assert page.by_id("leaderboard").rows() == [
         ["#", "Run", "Best val acc ↑", "At", "Last", "Status", "Best train loss ↓", "lr"],
-        ["1", "b", "0.9", "step 1", "0.85", "unknown", "0.1", "0.01"],
-        ["2", "a", "0.7", "step 1", "0.65", "unknown", "0.3", "0.1"],
+        ["1", "b", "0.9000", "step 1", "0.8500", "unknown", "0.1000", "0.01"],
+        ["2", "a", "0.7000", "step 1", "0.6500", "unknown", "0.3000", "0.1"],
     ]
     assert page.all(cls="tile")[0].text == "Best val acc 0.9 b at step 1"
 
@@ -51,8 +51,8 @@ def test_groups_are_ranked_by_their_mean_and_not_by_a_lucky_seed():
     lucky = [trial(f"lucky{at}", best, "lucky") for at, best in enumerate([0.5, 0.7, 0.9])]
     steady = [trial(f"steady{at}", 0.8, "steady") for at in range(2)]
     assert index_of(*lucky, *steady).all("table")[0].rows()[1:] == [
-        ["steady", "0.8", "0", "2", "0.8", "0.8"],
-        ["lucky", "0.7", "0.2", "3", "0.5", "0.9"],
+        ["steady", "2", "0.800 ± 0.000", "0.200 ± 0.000"],
+        ["lucky", "3", "0.700 ± 0.200", "0.300 ± 0.200"],
     ]
 
 

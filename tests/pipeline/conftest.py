@@ -45,7 +45,7 @@ def trainreport(monkeypatch, capsys, tmp_path):
         jobs.clear()
         static_text.cache_clear()  # As in a new worker.
         place = ["--logdir", str(logdir)] if logdir else []
-        cores = ["--cores", "1"] * (name != "explain")
+        cores = ["--cores", "1"] * (name not in ("explain", "results"))
         monkeypatch.setattr(sys, "argv", ["trainreport", name, *place, *cores, *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             cli.main()

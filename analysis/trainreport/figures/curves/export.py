@@ -123,7 +123,7 @@ def _curves(axes: Axes, chart: Chart) -> None:
             drawn = _line(axes, chart, line)
             label = line.group if line.group and sizes[line.group] == 1 else line.label
             entries += [(label, line.colour, drawn)] * (line.drawn and not line.seed)
-    _legend(axes, entries)
+    _legend(axes, entries if chart.legend else [])
 
 
 def _line(axes: Axes, chart: Chart, line: Line) -> Line2D:

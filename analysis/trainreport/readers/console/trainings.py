@@ -2,6 +2,8 @@
 
 from itertools import pairwise
 
+import numpy as np
+
 from trainreport.parsing.curve import Curve
 from trainreport.parsing.trainings import cut, main_curve, mark_closing, training_starts
 from trainreport.readers import lines
@@ -9,6 +11,7 @@ from trainreport.readers.console.endings import NO_END, EndingScanner
 from trainreport.readers.console.general import Reading
 from trainreport.readers.console.scan import Scan
 from trainreport.tables.findings import Ending
+from trainreport.tables.media import Hparam, setting_text
 from trainreport.tables.run import Fact, Log
 
 
@@ -23,7 +26,20 @@ def logs_of(scan: Scan, whole: Log, curves: list[Curve], reading: Reading) -> li
     logs[0].output_folders = whole.output_folders[: 1 if answers else None]  # The others may be later trainings'.
     for log, answer in zip(logs, answers[:1] + answers, strict=False):
         log.decisions.append(answer.decision("restart", scan.file.path))
+    for log, fold in zip(logs, _folds(reading, parts, scan.file.path), strict=False):
+        log.hparams = [*(row for row in log.hparams if row.name != fold.name), fold]
     return logs
+
+
+def _folds(reading: Reading, parts: list[list[Curve]], source: str) -> list[Hparam]:
+    """The fold or seed of each training, if each has its own, so that they make a group."""
+    firsts = [main_curve(curves).rows[0] for curves in parts] if parts[1:] else []
+    for shape in reading.folds:
+        latest = np.searchsorted(shape.rows, firsts, "right") - 1
+        numbers = shape.slots["part"][latest].tolist()
+        if firsts and latest[0] >= 0 and len(set(numbers)) == len(parts):
+            return [Hparam(shape.form.part, setting_text(number), source) for number in numbers]
+    return []
 
 
 def _part(scan: Scan, whole: Log, curves: list[Curve], start: int, end: int) -> Log:

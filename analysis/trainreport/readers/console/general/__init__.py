@@ -32,12 +32,15 @@ class Reading:
     doubt: str = "no loss or score recurs in it"  # Why it shows none.
     facts: list[tuple[str, float, int]] = field(default_factory=list)  # Name, value and row.
     fold_starts: list[int] = field(default_factory=list)  # Rows.
+    folds: list[Shape] = field(default_factory=list)  # The lines that count folds or seeds.
     notes: list[str] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
 
 
 def read_shapes(shapes: list[Shape], source: str, declared_first_epoch: int | None) -> Reading:
-    reading = Reading(fold_starts=_fold_starts(shapes))
+    reading = Reading(
+        fold_starts=_fold_starts(shapes), folds=[one for one in shapes if one.form.part in ("fold", "seed")]
+    )
     settle_lists(shapes)
     shapes = [refined for shape in with_titles(shapes) for refined in refine(shape)]
     epochs = find_epochs(shapes, declared_first_epoch)

@@ -56,13 +56,13 @@ class Draft:
             return None
         slots = masked.slots | self.slots if self.metrics else self.slots
         words = {slot: counter.word for slot, counter in self.counters.items()}
-        outer, inner, item = (words.get(slot, "") for slot in ("epoch", "step", "item"))
+        outer, inner, item, part = (words.get(slot, "") for slot in ("epoch", "step", "item", "part"))
         metrics = _with_trailing_scores([one._replace(split=one.split or self.split) for one in self.metrics])
         if (
             "(EMA)" in self.context or "EMA" in self.context
         ):  # "Test (EMA):" scores another model than the "Test:" before it.
             metrics = tuple(one if "EMA" in one.tag else one._replace(tag=f"{one.tag} (EMA)") for one in metrics)
-        form = Form(tuple(slots), metrics, " ".join(self.context[:6]), self.split, outer, inner, bar, item)
+        form = Form(tuple(slots), metrics, " ".join(self.context[:6]), self.split, outer, inner, bar, item, part)
         return Record(form, (*slots.values(), *self.metrics.values()))
 
 

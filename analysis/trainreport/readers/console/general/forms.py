@@ -22,6 +22,7 @@ class Form(NamedTuple):
     inner: str  # Likewise for the step slot.
     bar: str  # The kind of progress bar that it is part of, if any.
     item: str = ""  # The word that names the item slot: "class".
+    part: str = ""  # Likewise for the part slot: "fold".
     wanted: bool = False  # The user asked for these metrics.
     title: str = ""  # The name of a metric whose numbers are on the rows below.
 

@@ -4,8 +4,9 @@
   const { all, ready } = trainreport;
 
   ready(() => {
-    const container = document.querySelector(".reels");
-    const reels = all(".reel").map((reel) => all("li", reel));
+    const container = document.querySelector(".reels:not(.gallery)");
+    if (!container) return;
+    const reels = all(".reel", container).map((reel) => all("li", reel));
     if (reels.every((frames) => frames.length < 2)) return;
     const momentOf = ({ dataset }) => ({
       step: Number(dataset.step),

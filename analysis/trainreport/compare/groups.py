@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -55,17 +56,27 @@ def assign_groups(runs: list[Run], config: Config) -> None:
 
 def _group_alike(free: list[Run], runs: list[Run], config: Config) -> None:
     names = [hparam_called("group_by", name, runs) for name in config.group_by]
-    kin: dict[tuple[bool, str], list[Run]] = defaultdict(list)
+    kin: dict[object, list[Run]] = defaultdict(list)
+    declared: dict[str, list[Run]] = defaultdict(list)
     for run in free:
         values = hparams_of(run)
         run.group = ", ".join(f"{name}={setting_text(typed(values[name]))}" for name in names if name in values) or None
-        if run.group is None and _seed(run):
-            kin[_kin_key(run)].append(run)
+        if run.group is None and run.tracked and run.tracked.group:
+            declared[run.tracked.group].append(run)
+        elif run.group is None and _seed(run):
+            kin[posixpath.dirname(run.name) if run.tracked else "", _kin_key(run)].append(run)
     groups = [
         group for members in kin.values() for alike in _by_settings(members) for group in _with_distinct_seeds(alike)
     ]
+    namesakes = defaultdict(list)
+    for members in groups:
+        namesakes[_shared_name(members)].append(members)
+    for name, members in declared.items():
+        # People also file a whole sweep under one group, and a mean over that would rank nothing.
+        alike = _by_settings(members)
+        namesakes[name] += [own for own in alike if len(own) > 1 or len(alike) == 1]
     taken = Counter([*config.groups, *(run.name for run in runs)])
-    for name, members in _named(groups):
+    for name, members in _named(namesakes, runs):
         taken[name] += 1
         for run in members:
             run.group = name if taken[name] == 1 else f"{name} ({taken[name]})"
@@ -75,8 +86,13 @@ def is_seed(name: str) -> bool:
     return "seed" in words(name) or bool(_FOLD.fullmatch(name)) or name.endswith("random_state")
 
 
+def _path(run: Run) -> str:
+    """A tracker's folders are named by chance, and what it calls the run says more."""
+    return run.display_name if run.tracked and run.display_name else run.name
+
+
 def _seed(run: Run) -> tuple[str, ...]:
-    return (*_SEED_IN_NAME.findall(run.name), *(row.value for row in run.hparams if is_seed(row.name)))
+    return (*_SEED_IN_NAME.findall(_path(run)), *(row.value for row in run.hparams if is_seed(row.name)))
 
 
 def _blanked(text: str) -> str:
@@ -85,19 +101,19 @@ def _blanked(text: str) -> str:
 
 
 def _numberless(run: Run) -> str:
-    return _CLOSING_NUMBER.sub(_BLANK, _blanked(run.name))
+    return _CLOSING_NUMBER.sub(_BLANK, _blanked(_path(run)))
 
 
 def _kin_key(run: Run) -> tuple[bool, str]:
     """What a run's name must share with its siblings'. Where hparams tell runs apart, that is only the folder."""
-    if _SEED_IN_NAME.search(run.name):
-        return True, _blanked(run.name)
+    if _SEED_IN_NAME.search(_path(run)):
+        return True, _blanked(_path(run))
     return False, posixpath.dirname(_numberless(run)) if _settings(run) else _numberless(run)
 
 
 def _settings(run: Run) -> Settings:
     """The hparams that define the experiment. A path or label made from the run's own name does not."""
-    leaf = posixpath.basename(run.name)
+    leaf = posixpath.basename(_path(run))
     own_name = re.compile(rf"(?<![^/]){re.escape(leaf)}(?![^/])")
     label = _CLOSING_NUMBER.sub(_BLANK, _blanked(leaf))
     return {
@@ -125,25 +141,23 @@ def _with_distinct_seeds(members: list[Run]) -> list[list[Run]]:
         return [members] if len(members) > 1 else []
     by_name = defaultdict(list)
     for run in members:
-        by_name[posixpath.dirname(_blanked(run.name)), posixpath.basename(_numberless(run))].append(run)
+        by_name[posixpath.dirname(_blanked(_path(run))), posixpath.basename(_numberless(run))].append(run)
     return [group for group in by_name.values() if len({_seed(run) for run in group}) > 1]
 
 
-def _named(groups: list[list[Run]]) -> Iterator[tuple[str, list[Run]]]:
+def _named(namesakes: dict[str, list[list[Run]]], runs: list[Run]) -> Iterator[tuple[str, list[Run]]]:
     """Each group under what its runs' names share and, where that is not enough, the settings that set it apart."""
-    namesakes = defaultdict(list)
-    for members in groups:
-        namesakes[_shared_name(members)].append(members)
-    for shared, rivals in namesakes.items():
+    for shared, rivals in filter(itemgetter(1), namesakes.items()):
         settings = [_settings(members[0]) for members in rivals]
-        telling = [name for name in settings[0] if len({own.get(name) for own in settings}) > 1][:_MOST_NAMED]
+        others = settings if shared or rivals[1:] else list(map(_settings, runs))
+        telling = [name for name in settings[0] if len({own.get(name) for own in others}) > 1][:_MOST_NAMED]
         for members, own in zip(rivals, settings, strict=True):
             details = ", ".join(f"{name}={own[name].replace(_BLANK, '')[-40:]}" for name in telling if name in own)
             yield (f"{shared} ({details})" if shared and details else shared or details or "seeds"), members
 
 
 def _shared_name(members: list[Run]) -> str:
-    names = {_blanked(run.name) for run in members}
+    names = {_blanked(_path(run)) for run in members}
     names = names if len(names) == 1 else {_numberless(run) for run in members}
     shared = posixpath.commonprefix(list(names))
     if len(names) > 1:

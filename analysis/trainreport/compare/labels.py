@@ -30,13 +30,14 @@ def name_runs(runs: list[Run], config: Config) -> None:
             if all(item in overrides.get(one.name, []) for one in members)
         ]
         for run in members:
-            run.group_title = name if is_set else ", ".join(shared) or name
+            run.group_title = name if is_set else (", ".join(shared) or name) if members[1:] else None
     _tell_groups_apart(groups)
     _label(runs, groups, config)
     _tell_groups_apart(groups)
     _tell_apart(runs)
     for run in runs:
-        run.remark = "\n\n".join(text for glob, text in config.run_notes.items() if means(glob, run))
+        notes = [text for glob, text in config.run_notes.items() if means(glob, run)]
+        run.remark = "\n\n".join(filter(None, [*notes, run.tracked.notes if run.tracked else ""]))
 
 
 def _telling_overrides(runs: Sequence[Run]) -> dict[str, list[str]]:
@@ -66,7 +67,8 @@ def _names_run(glob: str, run: Run) -> bool:
 def _tell_groups_apart(groups: dict[str, list[Run]]) -> None:
     namesakes = defaultdict(list)
     for name, members in groups.items():
-        namesakes[members[0].group_title].append(name)
+        if members[0].group_title:
+            namesakes[members[0].group_title].append(name)
     for title, names in namesakes.items():
         for name, part in zip(names, _parts(names), strict=True) if len(names) > 1 else ():
             for run in groups[name]:

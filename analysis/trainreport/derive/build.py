@@ -52,8 +52,8 @@ def _set_times(run: Run, streams: list[Stream]) -> None:
     columns = {"events": [np.array([row.wall_time for row in rows]) for rows in (run.histograms, run.images)]}
     for stream in streams:
         columns.setdefault(stream.medium, []).extend(series.wall_time for series in stream.series)
-    for times in columns.values():
+    for medium, times in columns.items():
         ends = [end for column in times if len(column) for end in (np.fmin.reduce(column), np.fmax.reduce(column))]
         if known := [float(end) for end in ends if _PLAUSIBLE_TIMES[0] < end < _PLAUSIBLE_TIMES[1]]:
-            run.started, run.ended = min(known), max(known)
+            run.started, run.ended, run.has_utc_times = min(known), max(known), medium in ("events", "tracker")
             return

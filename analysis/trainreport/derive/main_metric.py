@@ -98,6 +98,15 @@ def _best_checkpoints_survive(measures: Measures, _: Config) -> Main | None:
     return None
 
 
+def _declared_goal(measures: Measures, _: Config) -> Main | None:
+    """A goal for the training loss does not outrank what was held out."""
+    has_held_out = any(one.held_out and is_quality(one.metric) for one in measures.usable)
+    for series in (one for one in measures.usable if one.goal):
+        if series.held_out or role_of(series.metric) != "loss" or not has_held_out:
+            return _main(series, measures, f"the script told its tracker that {series.goal} is better for this")
+    return None
+
+
 def _held_out_metric(measures: Measures, _: Config) -> Main | None:
     """A score whose split is only guessed gives way to a reward."""
     for series in (one for one in measures.usable if is_quality(one.metric) and measures.direction(one)):
@@ -159,7 +168,7 @@ _BY_NAME = (_held_out_metric, _reward, _moves_like_a_score, _closing_test, _trai
 
 
 def choose_main(measures: Measures, config: Config) -> Main:
-    answer = first_answer((_your_setting, *_BY_THE_TRAINER, *_BY_NAME), measures, config)
+    answer = first_answer((_your_setting, *_BY_THE_TRAINER, _declared_goal, *_BY_NAME), measures, config)
     if answer.value is None:
         return answer
     (series, direction), reason = answer.value, answer.reason

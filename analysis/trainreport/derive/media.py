@@ -1,22 +1,13 @@
 """Choosing among logged histograms and pictures, and naming them."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from trainreport.tables.media import Histogram, Image
 from trainreport.tables.names import natural_key
-
-
-def spread(count: int, limit: int) -> list[int]:
-    """At most `limit` evenly spaced indexes below `count`: always the last, and the first if there is room.
-
-    >>> spread(100, 4), spread(3, 5), spread(9, 1)
-    ([0, 33, 66, 99], [0, 1, 2], [8])
-    """
-    if count <= limit:
-        return list(range(count))
-    return [count - 1] if limit <= 1 else [round(at * (count - 1) / (limit - 1)) for at in range(limit)]
+from trainreport.tables.vocabulary import FIGURE
 
 
 def distinct_titles(rows: Sequence[Histogram | Image]) -> list[str]:
@@ -44,6 +35,8 @@ class Frame:
 
     @property
     def caption(self) -> str:
+        if self.images[0].step_unit == FIGURE:
+            return posixpath.basename(self.images[0].source)
         return f"{self.images[0].step_unit} {self.step:,}" + f" #{self.repeat + 1}" * self.is_repeated
 
 

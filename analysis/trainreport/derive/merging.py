@@ -31,11 +31,14 @@ class _Chain(NamedTuple):
 
 def merge(plan: RunPlan, logs: list[Log]) -> tuple[Run, list[Stream]]:
     """The run, and its series once more by where they came from, the most exact source first."""
-    called = next((log.display_name for log in logs if log.display_name), "")
+    called = next((log.display_name for log in sorted(logs, key=lambda log: not log.tracked) if log.display_name), "")
     run = Run(name=plan.name, display_name=called, folder=plan.folder, logdir=plan.logdir, notes=list(plan.notes))
+    run.tracked = next((log.tracked for log in logs if log.tracked), None)
+    run.remark = run.tracked.notes if run.tracked else ""
     chains: list[_Chain] = []
     for member, log in zip(plan.members, logs, strict=True):
         _label(log, member)
+        log.endings = [] if member.is_relaunched else log.endings
         if member.rule:
             run.decisions.append(Decision("files", member.rule, member.reason, _first_file(log, member)))
         if member.resumes and chains:
@@ -46,6 +49,7 @@ def merge(plan: RunPlan, logs: list[Log]) -> tuple[Run, list[Stream]]:
             chains.append(_Chain(log.medium, member.rank, [_share_of(log, member)]))
     chains.sort(key=lambda chain: (MEDIA.index(chain.medium), chain.rank))
     ordered = [log for chain in chains for log in chain.logs]
+    _mark_synced(ordered)
     for log in ordered:
         for column in fields(Rows):
             getattr(run, column.name).extend(getattr(log, column.name))
@@ -55,6 +59,15 @@ def merge(plan: RunPlan, logs: list[Log]) -> tuple[Run, list[Stream]]:
     run.notes = list(dict.fromkeys(run.notes))
     run.framework = _framework(ordered)
     return run, joined
+
+
+def _mark_synced(logs: list[Log]) -> None:
+    """A tracker that follows TensorBoard repeats its histograms and pictures, perhaps with a prefix."""
+    tags = {row.tag for log in logs if log.medium == "events" for rows in (log.histograms, log.images) for row in rows}
+    for log in (log for log in logs if log.tracked and tags):
+        snapshots: list[Histogram | Image] = [*log.histograms, *log.images]
+        for row in snapshots:
+            row.superseded = row.tag in tags or row.tag.partition("/")[2] in tags
 
 
 def _once_each(hparams: list[Hparam]) -> list[Hparam]:

@@ -44,7 +44,7 @@ def last_logged(run: Run) -> float | None:
     """
     timed = [one for one in run.series if len(one) and one.wall_time[-1] == run.ended]
     file = next((one for one in run.files if timed and one.path == timed[0].sources[-1]), None)
-    if run.ended is None or file is None or "tfevents" in file.path:
+    if run.ended is None or file is None or run.has_utc_times:
         return run.ended
     gap = file.modified - run.ended
     shift = round(gap / _ZONE_STEP) * _ZONE_STEP

@@ -63,7 +63,9 @@ class Measures:
         return "in reinforcement learning no loss ranks the models" if is_reinforcement(self.run) else None
 
     def direction(self, series: Series) -> str | None:
-        """By its name, or else for validation by how it moves beside the training loss."""
+        """As declared, by its name, or else for validation by how it moves beside the training loss."""
+        if series.goal:
+            return series.goal
         if self.no_best_loss and (names_a_player(series) or not _judges_a_contest(series)):
             return None
         if named := direction_of(series.metric):

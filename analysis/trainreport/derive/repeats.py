@@ -109,7 +109,17 @@ def _repeated(exact: Series, rough: Series) -> np.ndarray:
         met = np.isclose(ours[nearest], theirs, rtol=0, atol=1e-6)
         if met.any() and _agree(exact.value[nearest[met]], rough.value[met]):
             return (theirs >= ours[order[0]]) & (theirs <= np.nanmax(ours)) | met
-    return none
+    return np.arange(len(rough)) < _sampled(exact.value, rough.value)
+
+
+def _sampled(exact: Floats, rough: Floats) -> int:
+    """How many of its first values are every so many of the exact ones, as when each epoch prints its last batch."""
+    for stride in {len(exact) // count or 1 for count in (len(rough), len(rough) + 1, max(len(rough) - 1, 1))}:
+        for picked in (exact[stride - 1 :: stride], exact[::stride]):
+            length = min(len(picked), len(rough))
+            if len(set(rough[:length].tolist())) > 2 and _agree(picked[:length], rough[:length]):
+                return length
+    return 0
 
 
 def _agree(exact: Floats, rough: Floats) -> bool:

@@ -13,6 +13,7 @@ A return to the very start is mostly a new training, which `parsing.trainings` h
 """
 
 import itertools
+import math
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -224,10 +225,13 @@ def _mark_snapshots(snapshots: Sequence[Histogram] | Sequence[Image]) -> None:
     """The same rule for histograms and images, through a series with a point for each."""
     tags = defaultdict(list)
     for snapshot in snapshots:
-        tags[snapshot.tag, snapshot.split].append(snapshot)
+        if not snapshot.superseded and not math.isnan(snapshot.wall_time):  # With no time, it has no place in a log.
+            tags[snapshot.tag, snapshot.split].append(snapshot)
     for (tag, _), rows in tags.items():
         steps = [row.step for row in rows]
-        starts = [at for at, row in enumerate(rows) if at == 0 or row.source != rows[at - 1].source]
+        # A picture that is a file by itself begins no launch.
+        files = [row.source if getattr(row, "offset", 1) else "" for row in rows]
+        starts = [at for at, file in enumerate(files) if at == 0 or file != files[at - 1]]
         series = Series.of(tag, "", steps, np.arange(len(rows)), wall_time=[row.wall_time for row in rows])
         series.sources, series.source_starts = [rows[at].source for at in starts], starts
         for lane in lanes_of(series):

@@ -152,7 +152,7 @@ def assign_splits(log: Log, place: str | None = None) -> None:
         log.notes.append(
             f"The log does not say which data it measured {_listed(guessed)} on. The split is taken to be val."
         )
-    if log.medium != "events" and not log.splits_declared and place is None:
+    if log.medium not in ("events", "tracker") and not log.splits_declared and place is None:
         _take_tests_for_validation(log)
 
 

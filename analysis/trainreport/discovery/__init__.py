@@ -10,8 +10,10 @@ from trainreport.discovery import weights
 from trainreport.discovery.candidates import crowds_in, is_event_file, is_graph_dump, sample_of, why_unopened
 from trainreport.discovery.files import File, Listing, Logdir, Source
 from trainreport.discovery.logdirs import logdirs_of
+from trainreport.discovery.pictures import picture_sources
 from trainreport.discovery.remote import is_remote
-from trainreport.discovery.walk import list_folders
+from trainreport.discovery.stores import Stores
+from trainreport.discovery.walk import bulk_rows, list_folders
 from trainreport.errors import InputError
 from trainreport.tables.ledger import PASSED_OVER, FileRow, Ledger, crowd_name, with_crowds
 from trainreport.tables.names import natural_key
@@ -50,7 +52,7 @@ def nothing_to_read(logdirs: list[Logdir], ledger: Ledger) -> InputError:
     lines = [
         f"no training logs in {places}.",
         "Looked, at any depth, for TensorBoard event files (*tfevents*), text, CSV and JSON logs with recurring "
-        "metrics, graph dumps and numbered checkpoints.",
+        "metrics, trackers' stores, graph dumps and numbered checkpoints.",
         *causes[:_MOST_EXPLAINED],
         *["`trainreport explain` lists the other files."] * (len(causes) > _MOST_EXPLAINED),
     ]
@@ -61,6 +63,7 @@ def _sources(
     logdir: Logdir, listings: dict[str, Listing], config: Config, trial: Trial, passed: list[FileRow]
 ) -> Iterator[Source]:
     """Every file that is in none of them is added to `passed`."""
+    yield from Stores(logdir, listings, passed).sources()
     saved: dict[str, list[File]] = defaultdict(list)  # Folder -> the files of the checkpoints in it.
     owners: dict[str, str] = {}  # A checkpoint folder, or one inside it -> the folder that holds that checkpoint.
     for path, listing in listings.items():
@@ -70,7 +73,9 @@ def _sources(
         elif path and (parent in owners or weights.is_checkpoint_folder(listing, config)):
             owners[path] = owners.get(parent, parent)
             saved[owners[path]] += listing.files
+            passed += bulk_rows(path, listing.pictures, "a picture inside a checkpoint")
             continue
+        yield from picture_sources(logdir, listing, passed)
         if dumps := tuple(file for file in listing.files if file.path.endswith(".json") and is_graph_dump(file.name)):
             yield Source("dumps", logdir, path, dumps)
         saved[path] += weights.checkpoint_files(listing, config)

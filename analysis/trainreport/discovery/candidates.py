@@ -11,10 +11,12 @@ _SKIPPED_FOLDERS = {
     **dict.fromkeys((".git", ".hg", ".svn"), "the files of version control"),
     **dict.fromkeys(("node_modules", "site-packages", ".venv", ".tox"), "installed packages"),
     **dict.fromkeys((".snakemake", ".trainreport", "__pycache__", ".ipynb_checkpoints", "__MACOSX"), "a tool's cache"),
+    ".trash": "deleted experiments",
     **dict.fromkeys((".mypy_cache", ".pytest_cache", ".ruff_cache"), "a tool's cache"),
 }
-NEVER_A_LOG = "by its ending a picture, sound, document, dataset, archive or code"
-BULK_ENDINGS = (".jpg", ".jpeg", ".png", ".wav", ".flac", ".xml", ".JPEG", ".JPG")  # Nor part of a checkpoint.
+NEVER_A_LOG = "by its ending a drawing, sound, document, dataset, archive or code"
+PICTURE_ENDINGS = (".jpg", ".png", ".jpeg", ".gif", ".webp", ".bmp", ".JPEG", ".JPG", ".PNG")
+BULK_ENDINGS = (*PICTURE_ENDINGS, ".wav", ".flac", ".xml")  # Nor part of a checkpoint.
 _NEVER_LOGS = frozenset((
     "jpg", "jpeg", "png", "gif", "bmp", "tif", "tiff", "webp", "svg", "ico", "exr", "dcm", "nii", "wav", "flac",
     "mp3", "ogg", "opus", "m4a", "mp4", "avi", "mov", "mkv", "webm", "pdf", "eps", "doc", "docx", "xls", "xlsx",

@@ -5,9 +5,9 @@ import posixpath
 import re
 import stat
 from collections import defaultdict, deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 
-from trainreport.discovery.candidates import BULK_ENDINGS, NEVER_A_LOG, may_matter, why_skipped
+from trainreport.discovery.candidates import BULK_ENDINGS, NEVER_A_LOG, PICTURE_ENDINGS, may_matter, why_skipped
 from trainreport.discovery.files import File, Listing, Logdir
 from trainreport.discovery.remote import is_remote, list_remote
 from trainreport.errors import InputError
@@ -39,6 +39,34 @@ def list_folders(logdir: Logdir, outdir: str, ledger: Ledger) -> dict[str, Listi
 def printable(name: str) -> str:
     """A file name whose bytes are not UTF-8, with those bytes written as escapes."""
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
+
+
+def bulk_rows(folder: str, entries: Sequence[File | os.DirEntry[str]], reason: str) -> Iterator[FileRow]:
+    """A dataset's files are counted, but not asked for their size."""
+    crowds = defaultdict(list)
+    for entry in entries:
+        crowds[entry.name.rpartition(".")[2]].append(entry)
+    for _, crowd in sorted(crowds.items()):
+        if len(crowd) > MOST_ALIKE:
+            yield FileRow(crowd_name(posixpath.join(folder, crowd[0].name)), len(crowd), None, PASSED_OVER, reason)
+            continue
+        for entry in sorted(crowd, key=lambda entry: entry.name):
+            file = file_of(folder, entry)
+            yield FileRow(
+                posixpath.join(folder, printable(entry.name)), 1, file.size if file else None, PASSED_OVER, reason
+            )
+
+
+def file_of(folder: str, entry: File | os.DirEntry[str]) -> File | None:
+    """None for one that has gone, or is no plain file. A link may lead to any picture on the machine."""
+    if isinstance(entry, File):
+        return entry
+    try:
+        status = entry.stat(follow_symlinks=False)
+    except OSError:
+        return None
+    path = posixpath.join(folder, printable(entry.name))
+    return _file(path, entry.path, status) if stat.S_ISREG(status.st_mode) else None
 
 
 class _Walk:
@@ -89,8 +117,9 @@ class _Walk:
         if location == self._outdir or _is_outdir(named):
             self._outdirs.add(path)
             _skip(self._ledger, posixpath.join(path, ".trainreport"), _OWN_OUTPUT)
-        self._pass_over_bulk(path, bulk)
-        listing = Listing(path, [], [])
+        listing = Listing(path, [], [], [entry for entry in bulk if entry.name.endswith(PICTURE_ENDINGS)])
+        others = [entry for entry in bulk if not entry.name.endswith(PICTURE_ENDINGS)]
+        self._ledger.files += bulk_rows(path, others, NEVER_A_LOG)
         for name in sorted(named):
             child = f"{path}/{name}" if path else name
             if not (self._outdirs and _is_output(child, self._outdirs)):
@@ -126,21 +155,6 @@ class _Walk:
             _fail(self._ledger, path, reason)
         else:
             self._ledger.files.append(FileRow(path, 1, 0, PASSED_OVER, reason))
-
-    def _pass_over_bulk(self, path: str, bulk: list[os.DirEntry[str]]) -> None:
-        """A dataset's pictures are counted, but not asked for their size."""
-        crowds = defaultdict(list)
-        for entry in bulk:
-            crowds[entry.name.rpartition(".")[2]].append(entry)
-        for _, crowd in sorted(crowds.items()):
-            if len(crowd) > MOST_ALIKE:
-                name = crowd_name(posixpath.join(path, crowd[0].name))
-                self._ledger.files.append(FileRow(name, len(crowd), None, PASSED_OVER, NEVER_A_LOG))
-                continue
-            for entry in sorted(crowd, key=lambda entry: entry.name):
-                size = entry.stat().st_size if entry.is_file() else 0
-                name = posixpath.join(path, printable(entry.name))
-                self._ledger.files.append(FileRow(name, 1, size, PASSED_OVER, NEVER_A_LOG))
 
     def _drop_linked_events(self, listings: dict[str, Listing]) -> None:
         """W&B links to a run's event files from a folder of its own, which is no second run."""
@@ -194,7 +208,7 @@ def _listings_of(files: list[File], ledger: Ledger) -> dict[str, Listing]:
                 listings[path] = Listing(path, [], [])
             listing = listings[path]
         else:
-            listing.files.append(file)
+            (listing.pictures if file.path.endswith(PICTURE_ENDINGS) else listing.files).append(file)
     for path, reason in left_out.items():
         _fail(ledger, path, reason, is_folder=True) if reason == _TOO_DEEP else _skip(ledger, path, reason)
     return listings

@@ -152,14 +152,16 @@ class HuggingFace(Framework):
         texts = [
             text for text in log.texts if text.tag == "args/text_summary" and '"per_device_train_batch' in text.text
         ]
-        if not texts and not ("train/epoch" in tags and tags.keys() & {"train/learning_rate", "eval/runtime"}):
+        is_bare = "epoch" in tags and tags.keys() & {"eval_runtime", "train_runtime"}  # As it logs to MLflow.
+        if not (texts or is_bare or ("train/epoch" in tags and tags.keys() & {"train/learning_rate", "eval/runtime"})):
             return False
         for text in texts[-1:]:
             with suppress(ValueError, AttributeError, RecursionError):  # Not the Trainer's own arguments, then.
                 log.hparams += flat_hparams(json.loads(text.text), text.source)
-        if mean := tags.get("train/train_loss"):
+        if mean := tags.get("train/train_loss") or tags.get("train_loss"):
             mean.metric = "run mean of loss"  # One closing average, not a point of the curve.
-        closing, curve = tags.get("train/train_runtime"), tags.get("train/loss")
+        closing = tags.get("train/train_runtime") or tags.get("train_runtime")
+        curve = tags.get("train/loss") or tags.get("loss")
         if closing and not (curve and curve.wall_time[-1] > closing.wall_time[-1]):
             log.endings.append(Ending("finished", closing.sources[-1], text="The Trainer logged its closing summary."))
         return True

@@ -94,7 +94,7 @@ class Lightning(Framework):
 
     def adapt_events(self, log: Log, tags: dict[str, Series], folder: str) -> bool:
         named = re.fullmatch(r"version_\d+", folder) or any(tag.startswith("lr-") for tag in tags)
-        if not ("hp_metric" in tags or ("epoch" in tags and named)):
+        if not (tags.keys() & {"hp_metric", "trainer/global_step"} or ("epoch" in tags and named)):
             return False
         if unset := tags.get("hp_metric"):
             unset.state[unset.value == -1] = PLACEHOLDER

@@ -32,6 +32,15 @@ def notes_html(text: str) -> Markup:
     return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
+def is_markdown(text: str) -> bool:
+    """Whether logged text uses any. JSON or a printed model may look so by chance, and reads better as it is."""
+    marks = {"heading_open", "table_open", "fence", "bullet_list_open", "strong_open", "link_open", "code_inline"}
+    is_printed = re.match(r"\s*(?:\{|\[\s*[\d{\"\[]|\w+\()", text) or (
+        re.search(r"(?m)^[=_-]{20}", text) and "|" not in text
+    )
+    return not is_printed and any(token.type in marks for token in _every_token(text))
+
+
 def remarks_of(runs: Sequence[Run]) -> list[tuple[str, str]]:
     """Each remark once, with whom it is on: a group, if it is on all of that."""
     holders: dict[str, list[Run]] = {}

@@ -20,7 +20,8 @@ from trainreport.tables.numbers import plural
 
 T = TypeVar("T")
 
-_MEDIA_TYPES = {"jpg": "image/jpeg", "svg": "image/svg+xml"}
+_MEDIA_TYPES = {"jpg": "image/jpeg", "svg": "image/svg+xml", "mp3": "audio/mpeg"}
+_MEDIA_TYPES |= {name: f"audio/{name}" for name in ("wav", "ogg", "flac")}
 
 
 @dataclass

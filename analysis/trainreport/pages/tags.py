@@ -8,6 +8,8 @@ from dataclasses import replace
 from trainreport.config import Config
 from trainreport.tables.run import Run
 
+_TAGGED = ("series", "histograms", "images", "texts", "pr_curves", "audio", "embeddings")
+
 
 def shown(run: Run, config: Config) -> Run:
     """The run without the tags that `include_tags` and `exclude_tags` leave out. Its verdict is not changed."""
@@ -16,13 +18,13 @@ def shown(run: Run, config: Config) -> Run:
     included, excluded = _matcher(config.include_tags or ["*"]), _matcher(config.exclude_tags)
     kept: dict = {
         name: [row for row in getattr(run, name) if included(row.tag) and not excluded(row.tag)]
-        for name in ("series", "results", "histograms", "images", "texts")
+        for name in (*_TAGGED, "results")
     }
     return replace(run, **kept)
 
 
 def tags_of(run: Run) -> set[str]:
-    return {row.tag for rows in (run.series, run.histograms, run.images, run.texts) for row in rows}
+    return {row.tag for name in _TAGGED for row in getattr(run, name)}
 
 
 def _matcher(globs: list[str]) -> Callable[[str], bool]:

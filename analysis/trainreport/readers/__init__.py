@@ -17,6 +17,10 @@ _READERS = {
     "dumps": ("graphs",),
     "weights": ("checkpoints",),
     "text": ("settings", "text"),
+    "pictures": ("pictures",),
+    "projector": ("projector",),
+    "database": ("trackers.database",),
+    **{tracker: (f"trackers.{tracker}",) for tracker in ("wandb", "mlflow", "trackio", "dvclive", "sacred")},
 }
 
 

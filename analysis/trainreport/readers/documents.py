@@ -116,3 +116,12 @@ class _Copier:
         if self.characters > limits.MAX_DOCUMENT_BYTES:
             raise Unreadable(f"its aliases make it larger than {limits.MAX_DOCUMENT_BYTES:,} bytes")
         return text
+
+
+def with_numbered_blocks(value: Any) -> Any:
+    """Gives each setting in a list of blocks a name of its own, by which a secret among them is known."""
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        return {name: with_numbered_blocks(item) for name, item in value.items()}
+    return value

@@ -54,6 +54,8 @@ _HIDDEN_IN_PLACE = re.compile(
 _SHAPES = re.compile(
     r"(?<![A-Za-z0-9_-])(?:hf_[A-Za-z0-9]{30,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b"
     r"|(?:sk|glpat|nvapi|xox[abeprs])-[\w-]{20,}|AIza[\w-]{35}|wandb_v1_\w{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
+    # An e-mail address, but not git@host:repository, nor a file such as model@best.pt.
+    r"|(?<![\w.+/:-])(?!git@)[\w.+-]{1,64}@(?:[A-Za-z\d-]{1,63}\.){1,4}(?:com|org|net|edu|gov|io|ai|dev|(?!p[tby]|gz)[a-z]{2})\b(?![:/]|\.\w)"
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w\s+/=\\]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?"
 )
 
@@ -66,6 +68,10 @@ def mask_log(log: Log) -> None:
         hparam.value = MASK if hidden else mask_text(hparam.value)
     for text in log.texts:
         text.text = MASK if is_secret(text.tag.removesuffix("/text_summary"), text.text) else mask_text(text.text)
+    for clip in log.audio:
+        clip.caption = mask_text(clip.caption)
+    if log.tracked:
+        log.tracked.group, log.tracked.notes = mask_text(log.tracked.group), mask_text(log.tracked.notes)
     for ending in log.endings:
         ending.text = mask_text(ending.text)
     for save in log.saves:

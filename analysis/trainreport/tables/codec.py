@@ -1,5 +1,7 @@
 """Records to and from one cache file, without pickle: array bytes, then JSON, then the JSON's length."""
 
+import hashlib
+import io
 import json
 import zlib
 from pathlib import Path
@@ -44,6 +46,11 @@ def dump(value: Any, out: BinaryIO) -> None:
     write(text)
     write(len(text).to_bytes(8, "little"))
     out.write(checksum.to_bytes(4, "little"))
+
+
+def hash_of(value: Any) -> str:
+    dump(value, out := io.BytesIO())
+    return hashlib.blake2b(out.getbuffer(), digest_size=12).hexdigest()
 
 
 def load(path: Path) -> Any:

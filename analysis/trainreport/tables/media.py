@@ -1,9 +1,12 @@
-"""Rows for what is logged besides numbers: histograms, images, texts and settings."""
+"""Rows for what is logged besides numbers: histograms, images, texts, settings and the like."""
 
 from dataclasses import dataclass, field
 
 from trainreport.tables.record import INTERNAL, Record
 from trainreport.tables.scalars import Floats
+
+# Pillow knows many more formats, some through outside programs. Log folders are untrusted, so it may try only these.
+PICTURE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP")
 
 
 @dataclass(eq=False)
@@ -52,6 +55,62 @@ class Text(Record):
     text: str  # A logged table has one line a row, with cells joined by " | ".
     wall_time: float
     source: str
+    is_table: bool = field(default=False, metadata=INTERNAL)
+
+
+@dataclass(eq=False)
+class PrCurve(Record):
+    """One tag at one step. Precision is NaN at a threshold above every prediction."""
+
+    tag: str
+    step: int
+    thresholds: Floats
+    precision: Floats
+    recall: Floats
+    area: float  # Average precision: each gain in recall, times the precision there.
+    wall_time: float
+    source: str
+
+
+@dataclass
+class Audio(Record):
+    """One clip. Its encoded bytes are `length` bytes at `offset` in the file `source`."""
+
+    tag: str
+    step: int
+    index: int
+    format: str  # From the first bytes: "wav", "mp3", "ogg", "flac" or "unknown".
+    offset: int
+    length: int
+    wall_time: float
+    source: str
+    location: str = field(metadata=INTERNAL)
+    caption: str = field(default="", metadata=INTERNAL)
+
+
+@dataclass(eq=False)
+class Embedding(Record):
+    """One tag at one step, with a sample of its rows on their first two principal components."""
+
+    tag: str
+    step: int
+    rows: int
+    dimensions: int
+    source: str
+    x: Floats = field(metadata=INTERNAL)
+    y: Floats = field(metadata=INTERNAL)
+    explained: list[float] = field(metadata=INTERNAL)  # The share of the variance on each.
+    labels: list[str] = field(metadata=INTERNAL)  # Of the sample; empty if there are none.
+
+
+@dataclass
+class CustomChart(Record):
+    """One chart of a layout of custom scalars."""
+
+    category: str
+    title: str
+    patterns: list[str]  # Of the tags to draw as lines.
+    margins: list[list[str]]  # The tags of a value, its lower bound and its upper bound.
 
 
 @dataclass

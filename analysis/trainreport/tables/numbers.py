@@ -111,3 +111,14 @@ def date(seconds: float | None) -> str:
     ('2023-11-14 22:13 UTC', '')
     """
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(seconds)) if seconds and 1e9 < seconds < 1e10 else ""
+
+
+def spread(count: int, limit: int) -> list[int]:
+    """At most `limit` evenly spaced indexes below `count`: always the last, and the first if there is room.
+
+    >>> spread(100, 4), spread(3, 5), spread(9, 1)
+    ([0, 33, 66, 99], [0, 1, 2], [8])
+    """
+    if count <= limit:
+        return list(range(count))
+    return [count - 1] if limit <= 1 else [round(at * (count - 1) / (limit - 1)) for at in range(limit)]

@@ -7,11 +7,11 @@ from trainreport.tables.checkpoints import Checkpoint, EpochMap, Save
 from trainreport.tables.decisions import Decision
 from trainreport.tables.findings import Ending, Finding, Problem
 from trainreport.tables.graphs import Edge, Graph, Node, Norm
-from trainreport.tables.media import Histogram, Hparam, Image, Text
+from trainreport.tables.media import Audio, CustomChart, Embedding, Histogram, Hparam, Image, PrCurve, Text
 from trainreport.tables.record import Record, rows
 from trainreport.tables.scalars import Restart, Result, Series
 
-MEDIA = ("events", "table", "console", "other")
+MEDIA = ("events", "tracker", "table", "console", "other")
 """Kinds of log, most exact first. "other" holds no curves: checkpoints, specs, graph dumps."""
 
 
@@ -53,10 +53,25 @@ class Cell(Record):
 
 
 @dataclass
+class Tracked(Record):
+    """What an experiment tracker knows of a run, besides its rows."""
+
+    id: str
+    folder: str  # From the logdir. It gives the run its name, and need not exist.
+    homes: list[str]  # The folders whose every file is this run's: one for each launch.
+    group: str = ""
+    notes: str = ""  # The user's, in Markdown.
+    aliases: list[str] = field(default_factory=list)  # Other ids that its folders may be named after.
+    started: float | None = None
+    ended: float | None = None
+    is_deleted: bool = False
+
+
+@dataclass
 class SourceFile(Record):
     path: str  # From the logdir.
     reader: str
-    size: int
+    size: int | None  # None for a database that other runs share.
     modified: float
 
 
@@ -68,6 +83,11 @@ class Rows(Record):
     histograms: list[Histogram] = rows("histograms", heavy=True)
     images: list[Image] = rows("images", heavy=True)
     texts: list[Text] = rows("texts", heavy=True)
+    pr_curves: list[PrCurve] = rows("pr_curves", heavy=True)
+    audio: list[Audio] = rows("audio", heavy=True)
+    embeddings: list[Embedding] = rows("embeddings", heavy=True)
+    custom_charts: list[CustomChart] = rows(heavy=True)
+    system: list[Series] = rows(heavy=True)  # What a tracker measured of the machine, by the second.
     hparams: list[Hparam] = rows("hparams")
     checkpoints: list[Checkpoint] = rows("checkpoints")
     saves: list[Save] = rows(heavy=True)
@@ -93,6 +113,7 @@ class Log(Rows):
     splits_declared: bool = False  # Its framework says what each split is for, so that none is guessed.
     output_folders: list[str] = rows()  # Where it says that its job writes, as it prints them.
     display_name: str = ""  # What its writer calls the run.
+    tracked: Tracked | None = None
     passed_over: str = ""  # Why the source gave no rows, in words. Such a log joins no run.
     looks_like_log: bool = False  # It was passed over though it may well hold a training, so the verdict names it.
 
@@ -108,6 +129,7 @@ class Run(Rows):
     label: str = ""  # The user's name for it, else the display name, else `name`.
     title: str = ""  # The label as pages show it: short, and no other run's.
     remark: str = ""  # The user's Markdown on it.
+    tracked: Tracked | None = None
     folder: str = ""  # From the logdir; empty for the logdir itself.
     logdir: str = ""  # As the user would type it, so that `logdir/path` finds a checkpoint.
     task: str | None = None  # Its environment or dataset. Runs of different tasks are not ranked together.
@@ -122,6 +144,7 @@ class Run(Rows):
     epoch_maps: list[EpochMap] = rows()  # Most trusted first.
     started: float | None = None  # Unix seconds of the first and last logged point.
     ended: float | None = None
+    has_utc_times: bool = False  # A text log gives local time with no zone.
     ruin: Ruin | None = None
     results: list[Result] = rows()  # Most important first.
     main: Result | None = None

@@ -45,6 +45,7 @@ STEP_WORDS = {
 }
 TRAINING_WORDS = ("fold", "trial", "run", "seed")  # Counters of whole trainings.
 ITEM_WORDS = ("class", "client", "task", "layer", "head", "label", "agent", "category")
+FIGURE = "figure"  # The `step_unit` of a picture that is in no series.
 QUALITIES = ("loss", "error", "score")  # The roles that say how good a model is.
 
 

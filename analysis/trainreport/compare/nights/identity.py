@@ -33,7 +33,7 @@ def has_moved(run: NightRun, before: NightRun) -> bool:
     """Whether it logged more. The same files may be read as another step or epoch after an upgrade."""
     if before.size is None:  # Nights of the first release hold no sizes.
         return before.step != run.step and (before.step_unit in (None, run.step_unit) or before.status == "running")
-    return before.size != run.size and (before.step, before.epoch) != (run.step, run.epoch)
+    return (before.size != run.size or not run.size) and (before.step, before.epoch) != (run.step, run.epoch)
 
 
 def is_part_of(run: NightRun, other: NightRun) -> bool:

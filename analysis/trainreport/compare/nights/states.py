@@ -19,8 +19,9 @@ def state_of(run: Run) -> NightRun:
         for row in run.findings
     ]
     state = NightRun(name=run.name, status=run.status, findings=findings, started=run.started)
-    state.files = [posixpath.join(run.logdir, file.path) for file in run.files[:_MOST_FILES]]
-    state.size = sum(file.size for file in run.files)
+    own = [file for file in run.files if file.size is not None]  # Not a database that other runs share.
+    state.files = [posixpath.join(run.logdir, file.path) for file in own[:_MOST_FILES]]
+    state.size = sum(file.size or 0 for file in own)
     if run.main:
         state.metric, state.best = run.main.label, run.main.best
     if run.series:

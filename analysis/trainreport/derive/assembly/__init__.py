@@ -15,7 +15,9 @@ from trainreport.derive.assembly.mirrors import join_mirrors
 from trainreport.derive.assembly.naming import is_named_as_evaluation
 from trainreport.derive.assembly.owners import candidates_of, owner_of_checkpoint
 from trainreport.derive.assembly.plans import Folders, Item, Member, RunPlan, Training, because, has_events
+from trainreport.derive.assembly.trackers import join_trackers, mark_earlier_launches, take_trackers
 from trainreport.discovery.logdirs import file_stem
+from trainreport.discovery.pictures import is_picture_folder
 from trainreport.tables.findings import Problem
 from trainreport.tables.names import natural_key
 from trainreport.tables.numbers import plural
@@ -51,6 +53,8 @@ def assemble(digests: list[Digest]) -> Assembly:
 
 def _trainings(logs_in: Folders, reasons: dict[int, str]) -> list[Training]:
     """Those of one logdir. `reasons` gains why some logs are in none."""
+    trackers = take_trackers(logs_in, reasons)
+    pictures = _take_pictures(logs_in)
     fold_folders(logs_in)
     join_mirrors(logs_in)
     launches = join_launches(logs_in)
@@ -58,6 +62,9 @@ def _trainings(logs_in: Folders, reasons: dict[int, str]) -> list[Training]:
         name_jobs(items)
     trainings, hosts = join_copies([one for folder, items in logs_in.items() for one in trainings_in(folder, items)])
     trainings = [one for own in _by_folder(trainings).values() for one in join_by_default(own)]
+    if trackers:
+        hosts.keep_only(trainings)
+        trainings = join_trackers(trackers, trainings, hosts)
     if any(log.trains for training in trainings for log in training.logs):
         evaluations = set(filter(_only_evaluates, trainings))
         trainings = [one for one in trainings if one not in evaluations]
@@ -76,7 +83,30 @@ def _trainings(logs_in: Folders, reasons: dict[int, str]) -> list[Training]:
         elif not _attach(item, runs_near(folder, item, layout), reasons):
             # A job that died before its first point, or a folder of checkpoints with no log, may be a run by itself.
             alone.setdefault((folder, member.job if failed else ""), Training(folder, [])).items.append(item)
+    mark_earlier_launches(trainings)
+    for item in pictures:
+        _attach_pictures(item, layout, reasons)
     return trainings + _without_curves(alone)
+
+
+def _take_pictures(logs_in: Folders) -> list[Item]:
+    """They say nothing of which folders are runs, so they are placed once that is settled."""
+    pictures = [item for items in logs_in.values() for item in items if item.digest.kind == "pictures"]
+    for log, _ in pictures:
+        if not (others := [item for item in logs_in[log.folder] if item.digest is not log]):
+            del logs_in[log.folder]
+        else:
+            logs_in[log.folder] = others
+    return pictures
+
+
+def _attach_pictures(item: Item, layout: Layout, reasons: dict[int, str]) -> None:
+    """Failing a run near their folder: generated/exp1 is as near to a run as exp1 would be."""
+    near = runs_near(item.digest.folder, item, layout)
+    bare = "/".join(name for name in item.digest.folder.split("/") if not is_picture_folder(name))
+    near = near if near.value else runs_near(bare, item, layout)
+    if not _attach(item, near, reasons):
+        reasons[item.member.index] = f"a picture that {'several runs are' if near.value else 'no run is'} near"
 
 
 def _by_folder(trainings: list[Training]) -> dict[str, list[Training]]:
@@ -90,7 +120,7 @@ def _only_evaluates(training: Training) -> bool:
     """One value of each score is also what `add_hparams` logs for a training, and what a job logs before it crashes."""
     logs = training.curves
     named = all(map(is_named_as_evaluation, logs))
-    if any(log.trains for log in logs):
+    if any(log.trains or log.tracked for log in logs):
         return False
     tested = all(sample.split == "test" for log in logs for sample in log.samples)
     return named or tested or all(log.kind == "text" and log.ending in (None, "finished") for log in training.logs)
@@ -142,6 +172,7 @@ def _plans(trainings: list[Training]) -> list[RunPlan]:
 def _name(training: Training, neighbours: list[Training]) -> str:
     """That of its folder. One of several there has its file's, and a number if that holds several too."""
     log, path = training.logs[0], training.folder
+    neighbours = [one for one in neighbours if not one.logs[0].tracked] if not log.tracked else [training]
     if has_events(training.items):
         latest = [one for one in neighbours if has_events(one.items)][-1]
         path = path if training is latest else f"{path or log.logdir_title}#{log.part}"

@@ -5,7 +5,8 @@ from itertools import count, takewhile
 from typing import NamedTuple
 
 from trainreport.derive.assembly.copies import Hosts
-from trainreport.derive.assembly.naming import experiment_of, has_plain_name, is_named_as_evaluation
+from trainreport.derive.assembly.digests import Digest
+from trainreport.derive.assembly.naming import experiment_of, folders_above, has_plain_name, is_named_as_evaluation
 from trainreport.derive.assembly.plans import Item, Training, has_events
 from trainreport.tables.decisions import Answer, first_answer
 
@@ -21,13 +22,19 @@ class Layout:
         self.namesakes: dict[str, list[Training]] = defaultdict(list)
         self.beneath: dict[str, list[Training]] = defaultdict(list)
         self.of_job: dict[tuple[str, str], Training] = {}
+        self.called: dict[str, list[Training]] = defaultdict(list)  # By the names that trackers give.
+        self.homes: dict[str, Training] = {}
         for training in trainings:
+            for log in training.logs:
+                for name in _names_in_tracker(log):
+                    self.called[name].append(training)
+                self.homes |= dict.fromkeys(log.tracked.homes if log.tracked else (), training)
             folders = dict.fromkeys([training.folder, *training.other_folders])
             for folder in folders:
                 self.at[folder].append(training)
             for name in {experiment_of(folder) for folder in folders}:
                 self.namesakes[name].append(training)
-            for above in {above for folder in folders for above in _folders_above(folder)}:
+            for above in {above for folder in folders for above in folders_above(folder)}:
                 self.beneath[above].append(training)
             self.of_job |= {(log.folder, member.job): training for log, member in training.items if member.job}
 
@@ -37,10 +44,12 @@ class Place(NamedTuple):
     item: Item
 
 
-def _folders_above(folder: str) -> list[str]:
-    """Nearest first."""
-    names = folder.split("/") if folder else []
-    return ["/".join(names[:depth]) for depth in reversed(range(len(names)))]
+def _names_in_tracker(log: Digest) -> set[str]:
+    """What the folders of its checkpoints may be called: its id, its name, or the output folder in its settings."""
+    if not log.tracked:
+        return set()
+    outputs = (path.rstrip("/").rpartition("/")[2] for path in map(experiment_of, log.paths))
+    return {log.tracked.id, *log.tracked.aliases, experiment_of(log.display_name), *outputs} - {"", "."}
 
 
 def _same_job(place: Place, layout: Layout) -> Nearby | None:
@@ -58,6 +67,17 @@ def _same_folder(place: Place, layout: Layout) -> Nearby | None:
     return Answer(layout.at[place.folder], "it lies in the run's folder") if place.folder in layout.at else None
 
 
+def _tracker_s_folder(place: Place, layout: Layout) -> Nearby | None:
+    found = next((layout.homes[above] for above in folders_above(place.folder) if above in layout.homes), None)
+    return Answer([found], "it lies in the folder of the tracker's run") if found else None
+
+
+def _named_by_the_tracker(place: Place, layout: Layout) -> Nearby | None:
+    """Lightning saves to <project>/<id>/checkpoints."""
+    found = next((layout.called[name] for name in reversed(place.folder.split("/")) if name in layout.called), None)
+    return Answer(found, "its folder has the run's id or name") if found else None
+
+
 def _folder_of_its_launches(place: Place, layout: Layout) -> Nearby | None:
     found = [training for folder in layout.launches.get(place.folder, []) for training in layout.at.get(folder, [])]
     return Answer(found, "it lies above the run's launches") if found else None
@@ -73,7 +93,7 @@ def _parallel_folder(place: Place, layout: Layout) -> Nearby | None:
 
 def _run_above(place: Place, layout: Layout) -> Nearby | None:
     """At most two levels up: anything deeper is more likely another project's. A lone log above many runs has none."""
-    for above in _folders_above(place.folder)[:2]:
+    for above in folders_above(place.folder)[:2]:
         found = layout.at.get(above, [])
         if found and (len(layout.beneath.get(above, [])) < 2 or any(has_events(one.items) for one in found)):
             return Answer(found, "it lies beneath the run's folder")
@@ -82,7 +102,7 @@ def _run_above(place: Place, layout: Layout) -> Nearby | None:
 
 def _runs_beneath(place: Place, layout: Layout) -> Nearby | None:
     """It lies above them, or in a folder such as models/ beside theirs."""
-    for folder in (place.folder, *_folders_above(place.folder)):
+    for folder in (place.folder, *folders_above(place.folder)):
         if experiment_of(folder) != experiment_of(place.folder):
             return None
         if found := layout.beneath.get(folder):
@@ -98,6 +118,8 @@ _RULES = (
     _same_job,
     _prints_its_folder,
     _same_folder,
+    _tracker_s_folder,
+    _named_by_the_tracker,
     _folder_of_its_launches,
     _parallel_folder,
     _run_above,
@@ -116,12 +138,14 @@ def owner_of(item: Item, near: Nearby) -> Training | None:
     log, found = item.digest, near.value
     if not found or near.rule in ("same job", "prints its folder"):
         return found[0] if found else None
+    if log.kind == "pictures":
+        return found[0] if len(set(found)) == 1 else None
     if log.kind == "text" and log.ending not in (None, "finished"):
         has_console = any(other.medium == "console" for other in found[0].curves)
         ended_well = any(other.ending == "finished" for other in found[0].logs)
         is_close = near.rule == "same folder" and has_plain_name(log)
         may_explain = is_close or not (has_console or (ended_well and near.rule != "same folder"))
         return found[0] if len(found) == 1 and may_explain and not is_named_as_evaluation(log) else None
-    if len(found) > 1 and near.rule in ("runs beneath", "parallel folder"):
+    if len(found) > 1 and near.rule in ("runs beneath", "parallel folder", "named by the tracker"):
         return None
     return max(reversed(found), key=lambda one: (has_events(one.items), any(log.paths for log in one.logs)))

@@ -185,7 +185,7 @@ _RULES = (_same_values, _prints_its_folder, _same_times, _numbered_namesake, _on
 def join_copies(trainings: list[Training]) -> tuple[list[Training], Hosts]:
     """The run keeps the place of its most exact log, and then of its deepest: a job's output lies further up."""
     hosts = Hosts(trainings)
-    for guest in sorted(trainings, key=_exactness):
+    for guest in sorted(trainings, key=exactness):
         answer = first_answer(_RULES, guest, hosts) if hosts.kept and not has_events(guest.items) else None
         if answer and (host := answer.value):
             host.add(guest.items, answer)
@@ -199,7 +199,7 @@ def join_copies(trainings: list[Training]) -> tuple[list[Training], Hosts]:
     return [training for training in trainings if training in hosts.kept], hosts
 
 
-def _exactness(training: Training) -> tuple[int, int]:
+def exactness(training: Training) -> tuple[int, int]:
     return min(MEDIA.index(log.medium) for log in training.curves), -len(training.folder.split("/")) * bool(
         training.folder
     )

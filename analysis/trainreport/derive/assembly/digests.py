@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from trainreport.discovery.files import Source
+from trainreport.tables import codec
 from trainreport.tables.findings import Problem
 from trainreport.tables.names import (
     is_incidental,
@@ -19,7 +20,7 @@ from trainreport.tables.names import (
     words,
 )
 from trainreport.tables.record import Record
-from trainreport.tables.run import Log, Rows
+from trainreport.tables.run import Log, Rows, Tracked
 from trainreport.tables.scalars import Floats, Ints, Series
 
 _MOST_SAMPLES = 6
@@ -78,7 +79,10 @@ class Digest(Record):
     medium: str
     framework: str | None
     part: int
-    span: Span | None  # None for a log with no curves.
+    tracked: Tracked | None
+    display_name: str
+    content: str  # A hash of the log, where its source holds other runs too.
+    span: Span | None  # None for a log with no curves, unless it is a tracker's run.
     samples: list[Sample]
     only_tag: str | None  # Set if the log is one scalar tag and nothing else, as `add_scalars` writes.
     is_trial: bool  # Settings and at most one point a tag, as `add_hparams` writes.
@@ -94,10 +98,17 @@ class Digest(Record):
     files: list[str]  # The paths of those that gave rows.
     problems: list[Problem] = field(default_factory=list)
 
+    @property
+    def times(self) -> tuple[float | None, float | None]:
+        """When it began and ended."""
+        times = [time for one in (self.span, self.tracked) if one for time in (one.started, one.ended) if time]
+        return min(times, default=None), max(times, default=None)
+
 
 def digest(source: Source, log: Log) -> Digest:
     series = [one for one in log.series if len(one)]
-    content = bool(log.histograms or log.images or log.texts or log.graphs or log.norms)
+    logged = (log.histograms, log.texts, log.graphs, log.norms, log.pr_curves, log.audio, log.embeddings)
+    content = any(logged) or (bool(log.images) and source.kind != "pictures")
     placed = [one for one in log.checkpoints if one.is_placed]
     settings = {
         f"{row.name}={row.value}" for row in log.hparams if not (is_incidental(row.name) or _LENGTH.search(row.name))
@@ -110,13 +121,16 @@ def digest(source: Source, log: Log) -> Digest:
         logdir_name=source.logdir.name,
         logdir_title=source.logdir.title,
         kind=source.kind,
-        folder=source.folder,
+        folder=log.tracked.folder if log.tracked else source.folder,
         path=source.path,
         reader=log.reader,
         medium=log.medium,
         framework=log.framework,
         part=log.part,
-        span=_span(max(measures, key=len)) if series else None,
+        tracked=log.tracked,
+        display_name=log.display_name,
+        content=codec.hash_of(log) if source.kind in ("database", "trackio") else "",
+        span=_span(max(measures, key=len)) if series else _empty_span(log.tracked),
         samples=[_sample(one) for one in _telling(measures) if not one.state.all()],
         only_tag=series[0].tag if len(series) == 1 and not content and not log.hparams else None,
         is_trial=source.kind == "events" and bool(log.hparams) and not content and all(len(one) == 1 for one in series),
@@ -180,6 +194,10 @@ def _trains(series: list[Series]) -> bool:
         )
         for one in series
     )
+
+
+def _empty_span(tracked: Tracked | None) -> Span | None:
+    return Span("line", 0, 0, 0, tracked.started, tracked.ended) if tracked else None
 
 
 def _span(series: Series) -> Span:

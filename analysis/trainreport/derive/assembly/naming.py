@@ -37,6 +37,12 @@ def experiment_of(folder: str) -> str:
     return "/".join(name for name in names if not (STORAGE_FOLDER.fullmatch(name) or _OUTPUT_FOLDER.fullmatch(name)))
 
 
+def folders_above(folder: str) -> list[str]:
+    """Nearest first."""
+    names = folder.split("/") if folder else []
+    return ["/".join(names[:depth]) for depth in reversed(range(len(names)))]
+
+
 def lies_in(folder: str, above: str) -> bool:
     return not above or f"{folder}/".startswith(f"{above}/")
 

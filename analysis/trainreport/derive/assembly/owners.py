@@ -26,15 +26,18 @@ class Candidate:
 
     @cached_property
     def times(self) -> tuple[float, float]:
-        """Of its events. The times of a text log have no zone, so they cannot be set against a file's date."""
-        spans = [log.span for log in self.training.curves if log.span and log.kind == "events"]
-        times = [time for span in spans for time in (span.started, span.ended) if time]
+        """The times of a text log have no zone, so they cannot be set against a file's date."""
+        times = [
+            time for log in self.training.curves if log.kind == "events" or log.tracked for time in log.times if time
+        ]
         return min(times, default=math.inf), max(times, default=math.inf)
 
     @cached_property
     def reach(self) -> float:
         """The highest step that it may have come to."""
         spans = [log.span for log in self.training.curves if log.span and log.span.step_unit == "step"]
+        if any(log.tracked for log in self.training.curves):
+            return math.inf  # Its steps may only count the calls of `log`.
         return max((span.last + 2 * span.stride for span in spans), default=math.inf)
 
     @cached_property
@@ -57,12 +60,21 @@ _JOB_NUMBER = re.compile(r"(?:slurm|job) \d+")
 
 def _name(training: Training, alone: bool) -> str:
     log = training.curves[0]
+    if called := next((other.display_name for other in training.curves if other.tracked), ""):
+        return called
     file = file_stem(log.path) if log.kind == "text" and not alone else ""
     return "/".join(filter(None, (experiment_of(training.folder), file)))
 
 
 def _only_run(saved: Saved, candidates: list[Candidate]) -> Owner | None:
     return Answer(candidates[0].training, "no other run is as near") if len(candidates) == 1 else None
+
+
+def _named_after_its_id(saved: Saved, candidates: list[Candidate]) -> Owner | None:
+    for one in candidates:
+        if any(log.tracked and len(log.tracked.id) > 7 and log.tracked.id in saved.path for log in one.training.logs):
+            return Answer(one.training, "it has the id of the tracker's run in its name")
+    return None
 
 
 def _named_in_its_log(saved: Saved, candidates: list[Candidate]) -> Owner | None:
@@ -131,6 +143,7 @@ def _undecided(*_: object) -> Owner:
 
 _RULES = (
     _only_run,
+    _named_after_its_id,
     _named_in_its_log,
     _named_after_the_run,
     _written_while_it_ran,

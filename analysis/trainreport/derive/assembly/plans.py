@@ -15,6 +15,7 @@ class Member(Record):
     variant: str = ""
     is_key: bool = False  # Its split and variant come from a key of `add_scalars`.
     resumes: bool = False  # It goes on from the member before it, so their series are joined.
+    is_relaunched: bool = False  # It is of an earlier launch, so how it ends is not how the run did.
     job: str = ""  # The name that the text logs of one job share.
     rank: int = 0  # Of the process that wrote it, in a distributed training.
     checkpoints: list[str] | None = None  # The paths that are this run's, where runs share a folder of checkpoints.

@@ -57,7 +57,7 @@ class Band:
     low: Floats
     high: Floats
     colour: int
-    count: int
+    count: int  # 0 for the logged margin of one run, whose lines are drawn too.
 
 
 @dataclass

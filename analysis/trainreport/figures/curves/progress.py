@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from trainreport.derive.counters import counted
-from trainreport.derive.media import spread
 from trainreport.derive.thinning import kept_rows
 from trainreport.figures.curves.chart import Line
 from trainreport.figures.scales import Axis, Tick, make_axis
+from trainreport.tables.numbers import spread
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Floats, Ints, Series
 

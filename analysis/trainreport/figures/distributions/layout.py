@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from trainreport.derive.graphs.tags import OUTPUT, parameter_role, parse_tags
 from trainreport.derive.histograms import evolution_of, flaw_of, tracks_of
-from trainreport.derive.media import distinct_titles, spread
+from trainreport.derive.media import distinct_titles
 from trainreport.figures.curves.chart import Chart
 from trainreport.figures.distributions.charts import CELLS, EvolutionFigure, distribution_chart, evolution_figure
 from trainreport.tables.media import Histogram
 from trainreport.tables.names import natural_key
+from trainreport.tables.numbers import spread
 
 _ROLES = ("weight", "bias", "statistic")
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from trainreport.derive.media import Frame, spread
+from trainreport.derive.media import Frame
 from trainreport.tables.media import Image
+from trainreport.tables.numbers import spread
 
 _MOST_PICTURES = 400
 _MOST_DECODED_PIXELS = 120_000_000  # Bounds the time spent on packing pictures again.

@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trainreport.discovery.files import open_location
+from trainreport.discovery.files import read_part
 from trainreport.limits import MAX_IMAGE_PIXELS
-from trainreport.tables.media import Image
+from trainreport.tables.media import PICTURE_FORMATS, Image
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Pixels
 
-# Pillow knows many more formats, some through outside programs. Log folders are untrusted, so it may try only these.
-_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP")
 _EXTENSIONS = {"PNG": "png", "JPEG": "jpg", "GIF": "gif", "WEBP": "webp"}  # Those that a page may hold as they are.
 _QUALITY = 85
 _SMALL = 128  # A picture up to this size is never made lossy.
@@ -45,7 +43,7 @@ def picture_of(image: Image, longest: int = 512, most_bytes: int = 150_000) -> P
     data = _read(image)
     try:
         with warnings.catch_warnings(action="ignore"):
-            opened = Pillow.open(io.BytesIO(data), formats=_FORMATS)
+            opened = Pillow.open(io.BytesIO(data), formats=PICTURE_FORMATS)
             if opened.width * opened.height > MAX_IMAGE_PIXELS:
                 raise PictureError(_TOO_LARGE)
             if opened.format in _EXTENSIONS and len(data) <= most_bytes:
@@ -62,9 +60,7 @@ def picture_of(image: Image, longest: int = 512, most_bytes: int = 150_000) -> P
 
 def _read(image: Image) -> bytes:
     try:
-        with open_location(image.location) as stream:
-            stream.seek(image.offset)
-            return stream.read(image.length)
+        return read_part(image.location, image.offset, image.length)
     except OSError as error:
         raise PictureError(f"its file cannot be read ({error.strerror or 'no access'})") from None
 

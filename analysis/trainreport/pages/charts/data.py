@@ -27,7 +27,9 @@ def chart_json(chart: Chart) -> Markup:
         "x": _axis(chart.x) | ({"ticks": chart.x.ticks} if is_scatter else {}),
         "y": _axis(chart.y),
         "lines": list(map(_line, chart.lines, shorts)),
-        "banded": bool(chart.bands),  # The script works bands out again, from the seeds that are switched on.
+        "banded": any(
+            band.count for band in chart.bands
+        ),  # The script works bands out again, from the seeds that are switched on.
         "marks": [{key: value for key, value in vars(mark).items() if value is not None} for mark in chart.marks],
     }
     return json_markup(data)

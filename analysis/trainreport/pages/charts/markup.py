@@ -50,7 +50,9 @@ def chart_markup(chart: Chart, anchor: str, config: Config, *, minor: bool, data
 
 def _curve_entries(chart: Chart) -> list[_Entry]:
     entries = [
-        _Entry(colour_class(band.colour), band.label, value=f"n={band.count}", run=band.label) for band in chart.bands
+        _Entry(colour_class(band.colour), band.label, value=f"n={band.count}", run=band.label)
+        for band in chart.bands
+        if band.count
     ]
     sizes = Counter(line.group for line in chart.lines)
     for line in chart.lines:

@@ -101,7 +101,7 @@ def _sooner(amount: float, words: Callable[[float], str]) -> str:
 def _head_start_sentence(found: HeadStart | None) -> str:
     if found is None:
         return ""
-    target = f"the baseline's best of {number(found.target)}"
+    target = f"the baseline's best ({number(found.target)})"
     if found.step is None:
         return f"The candidate never reaches {target}."
     steps, time = head_start_texts(found)

@@ -8,7 +8,6 @@ import numpy as np
 from markupsafe import Markup
 
 from trainreport.derive.histograms import flaw_of
-from trainreport.derive.media import spread
 from trainreport.figures.curves.chart import Chart
 from trainreport.figures.curves.svg import chart_svg
 from trainreport.figures.distributions.charts import EvolutionFigure, density_png, relative_mass
@@ -17,7 +16,7 @@ from trainreport.pages.charts.data import column, json_markup
 from trainreport.pages.scripts import AXIS_SCRIPTS
 from trainreport.pages.section import Context, Section
 from trainreport.tables.media import Histogram
-from trainreport.tables.numbers import count, number, plural
+from trainreport.tables.numbers import count, number, plural, spread
 from trainreport.tables.run import Run
 
 _MOST_FIGURES = 300

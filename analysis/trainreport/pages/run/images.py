@@ -1,16 +1,18 @@
 """The image section: each tag's pictures, spread over the run."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
-from trainreport.derive.media import Frame, reels_of, spread
+from trainreport.derive.media import Frame, reels_of
 from trainreport.figures.media.image_plan import Level, Plan, plan_for
 from trainreport.figures.media.images import Picture, PictureError, picture_of
 from trainreport.pages.section import Context, Section
 from trainreport.tables.media import Image
-from trainreport.tables.numbers import count, plural
+from trainreport.tables.numbers import count, plural, spread
 from trainreport.tables.run import Run
+from trainreport.tables.vocabulary import FIGURE
 
 STYLES = ("images.css",)
 """What a section that holds `image_markup` must name."""
@@ -39,10 +41,23 @@ class _Reel:
     cells: list[_Cell]
 
 
-def section(run: Run, context: Context) -> Section | None:
-    logged = reels_of(run.images)
-    if not logged:
-        return None
+def series_and_figures(run: Run) -> tuple[list[Image], list[Image]]:
+    live = [image for image in run.images if not image.superseded]
+    return [one for one in live if one.step_unit != FIGURE], [one for one in live if one.step_unit == FIGURE]
+
+
+def section(images: list[Image], context: Context) -> Section:
+    return _section("images", "Images", reels_of(images), context)
+
+
+def gallery(figures: list[Image], context: Context) -> Section:
+    """They are called by their names, and by their paths where two have the same."""
+    names = Counter(image.tag for image in figures)
+    titled = [replace(image, tag=image.source) if names[image.tag] > 1 else image for image in figures]
+    return _section("figures", "Figures", reels_of(titled), context)
+
+
+def _section(id: str, heading: str, logged: dict[str, list[Frame]], context: Context) -> Section:
     plan, pictures = _fitting(logged, context)
     total = sum(len(frame.images) for frames in logged.values() for frame in frames)
     _tell_omissions(plan, pictures, total, len(logged), context)
@@ -60,8 +75,8 @@ def section(run: Run, context: Context) -> Section | None:
         ]
         facts = _facts(logged[title], frames)
         reels.append(_Reel(title, context.anchor("image", title), facts, _cell_size(frames[-1]), cells))
-    html = context.render("sections/images.html", reels=reels)
-    return Section("images", "Images", html, len(logged), STYLES, SCRIPTS)
+    html = context.render("sections/images.html", reels=reels, is_gallery=id == "figures")
+    return Section(id, heading, html, len(logged), STYLES, SCRIPTS)
 
 
 def image_markup(image: Image, alt: str, context: Context, longest: int = 512) -> Markup:

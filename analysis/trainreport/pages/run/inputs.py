@@ -3,11 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from trainreport.derive.media import spread
+from markupsafe import Markup
+
+from trainreport.pages import markdown as md
+from trainreport.pages.notes import is_markdown, notes_html
 from trainreport.pages.section import Context, Section
 from trainreport.tables.findings import Problem
 from trainreport.tables.media import Text
 from trainreport.tables.names import natural_key
+from trainreport.tables.numbers import spread
 from trainreport.tables.run import Run
 
 _MOST_TEXT_TAGS = 100
@@ -42,7 +46,18 @@ def text_section(run: Run, context: Context) -> Section | None:
     groups = [_Texts(tag, [by_tag[tag][at] for at in spread(len(by_tag[tag]), most)], len(by_tag[tag])) for tag in tags]
     share = _TEXT_CHARACTERS // sum(len(group.shown) for group in groups)
     longest = max(round(min(share, _LONGEST_TEXT) * context.detail.points), 200)
-    return Section("text", "Text", context.render("sections/text.html", groups=groups, longest=longest), len(by_tag))
+    return Section(
+        "text", "Text", context.render("sections/text.html", groups=groups, longest=longest, html_of=_html), len(by_tag)
+    )
+
+
+def _html(row: Text, longest: int) -> Markup:
+    """Empty for plain text."""
+    text = row.text[:longest]
+    if row.is_table:
+        header, *rows = [[md.text(cell, longest) for cell in line.split(" | ")] for line in text.split("\n")]
+        text = md.table(header, rows)
+    return notes_html(text) if row.is_table or is_markdown(text) else Markup()
 
 
 def hparam_section(run: Run, context: Context) -> Section | None:

@@ -1,5 +1,6 @@
 """The page of one run: the verdict, the best result and the checkpoint to use, then the evidence."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from trainreport.config import Config
@@ -8,7 +9,7 @@ from trainreport.pages.answer import answer_of
 from trainreport.pages.notes import notes_html
 from trainreport.pages.page import Page, assemble, fitted
 from trainreport.pages.paths import page_path
-from trainreport.pages.run import checkpoints, graph, histograms, images, inputs, metrics
+from trainreport.pages.run import audio, checkpoints, dashboards, graph, histograms, images, inputs, metrics
 from trainreport.pages.run.curves import Curves, curves_of
 from trainreport.pages.section import Context, Section
 from trainreport.pages.tags import shown, tags_of
@@ -29,20 +30,24 @@ def _page(run: Run, visible: Run, panels: list[Panel], context: Context) -> Page
     curves = curves_of(visible, panels, context)
     before = [
         curves.section,
+        dashboards.custom_section(visible, context),
+        dashboards.pr_section(visible, context),
         metrics.class_section(visible, panels, context),
         checkpoints.section(visible, context),
         metrics.section(visible, curves, context),
         graph.section(visible, context),
         histograms.section(visible, context),
+        dashboards.embedding_section(visible, context),
     ]
     after = [
         inputs.text_section(visible, context),
         inputs.hparam_section(visible, context),
+        dashboards.system_section(visible, context),
         inputs.file_section(visible, context),
     ]
 
-    def with_images(section: Section | None) -> Page:
-        sections = [one for one in (*before, section, *after) if one]
+    def with_media(media: list[Section | None]) -> Page:
+        sections = [one for one in (*before, *media, *after) if one]
         return assemble(
             "run.html",
             replace(context, files=dict(context.files)),
@@ -54,11 +59,19 @@ def _page(run: Run, visible: Run, panels: list[Panel], context: Context) -> Page
             links=[_evidence(finding, run, curves, {one.id for one in sections}) for finding in run.findings],
         )
 
-    page = with_images(None)
-    if not visible.images:
-        return page
-    context.used = page.size  # Images get the room that is left.
-    return with_images(images.section(visible, context))
+    # Each kind gets the room that is left, or half of it if another comes after.
+    series, figures = images.series_and_figures(visible)
+    makers: list[tuple[list, Callable[[list, Context], Section]]]
+    makers = [(visible.audio, audio.section), (figures, images.gallery), (series, images.section)]
+    makers = [(rows, make) for rows, make in makers if rows]
+    media: list[Section | None] = []
+    page = with_media(media)
+    for at, (rows, make) in enumerate(makers, 1):
+        context.used = page.size
+        context.used += context.room // 2 * (at < len(makers))
+        media.insert(0, make(rows, context))
+        page = with_media(media)
+    return page
 
 
 def _evidence(finding: Finding, run: Run, curves: Curves, sections: set[str]) -> str | None:

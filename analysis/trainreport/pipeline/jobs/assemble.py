@@ -90,7 +90,9 @@ def _run_inputs(job: Job, digests: dict[str, list[Digest]], plans: list[RunPlan]
         own = [origins[member.index] for member in plan.members]
         # A member's place among all the logs shifts whenever another run appears, so it must not count in the key.
         plan.members = [replace(member, index=index) for index, member in enumerate(plan.members)]
-        key = key_of(job.plan.run_key, plan, own, [digests[key][position].problems for key, position in own])
+        logs = [digests[key][position] for key, position in own]
+        versions = [(log.content or origin, log.problems) for log, origin in zip(logs, own, strict=True)]
+        key = key_of(job.plan.run_key, plan, versions)
         all_inputs.append(RunInputs(key, plan, [key for key, _ in own], [position for _, position in own]))
     return all_inputs
 

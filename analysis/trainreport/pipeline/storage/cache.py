@@ -53,7 +53,8 @@ class Cache:
 
     def keep(self, key: str, source: Source, logs: list[Log]) -> list[Digest]:
         digests = [digest(source, log) for log in logs]
-        self._store("logs", key, logs)
+        for position, log in enumerate(logs):  # Apart, as each run of a database needs only its own.
+            self._store("logs", f"{key}-{position}", log)
         self._store("digests", key, digests)  # Last, as it marks the source as parsed.
         return digests
 
@@ -66,8 +67,7 @@ class Cache:
             self._path("digests", key).unlink(missing_ok=True)
 
     def run(self, inputs: RunInputs, sources: dict[str, Source], now: float) -> Run:
-        logs = {key: self._logs(key, sources[key]) for key in dict.fromkeys(inputs.sources)}
-        members = [logs[key][position] for key, position in zip(inputs.sources, inputs.positions, strict=True)]
+        members = [self._log(key, at, sources[key]) for key, at in zip(inputs.sources, inputs.positions, strict=True)]
         return replace(build_run(inputs.plan, members, self._config, now), **inputs.names)
 
     def rendered(self, name: str) -> Rendered | None:
@@ -78,6 +78,10 @@ class Cache:
         rendered = self.rendered(inputs.plan.name)
         if rendered is None or rendered.inputs.key != inputs.key:
             return None
+        if (rendered.inputs.sources, rendered.inputs.positions) != (inputs.sources, inputs.positions):
+            # Another run of its database has changed.
+            rendered.inputs.sources, rendered.inputs.positions = inputs.sources, inputs.positions
+            self.keep_rendered(rendered)
         expires = rendered.summary.status_expires
         return rendered if expires is None or expires > now else None
 
@@ -93,7 +97,7 @@ class Cache:
         needed = {"logs": sources, "digests": sources, "runs": set(map(key_of, names)), "copies": copies}
         for shelf, keys in needed.items():
             for file in (self._outdir.state / shelf).glob("*"):
-                if file.name not in keys:
+                if file.name.partition("-")[0] not in keys:
                     file.unlink()
 
     def discard_if_unused(self) -> None:
@@ -102,11 +106,12 @@ class Cache:
             for shelf in ("logs", "digests", "copies", "runs"):
                 shutil.rmtree(self._outdir.state / shelf, ignore_errors=True)
 
-    def _logs(self, key: str, source: Source) -> list[Log]:
+    def _log(self, key: str, position: int, source: Source) -> Log:
         self._local(source)  # Images are read from the copy when their page is drawn.
-        if (logs := self._load("logs", key)) is None:
+        if (log := self._load("logs", f"{key}-{position}")) is None:
             self.keep(key, source, logs := self.read(source))
-        return logs
+            log = logs[position]
+        return log
 
     def _local(self, source: Source) -> Source:
         if not _is_copied(source):

@@ -8,14 +8,13 @@ import numpy as np
 
 from trainreport.config import Config
 from trainreport.discovery.files import File, Source
-from trainreport.frameworks import frameworks
 from trainreport.parsing.curve import Curve
 from trainreport.parsing.trainings import first_row, main_curve, returns_in, training_starts
 from trainreport.readers.events.folder import read_folder
-from trainreport.readers.stated_settings import facts_in
+from trainreport.readers.tags import adapt_tags
 from trainreport.tables.decisions import Answer
 from trainreport.tables.names import is_quality, is_reward
-from trainreport.tables.run import Fact, Log, SourceFile
+from trainreport.tables.run import Log, SourceFile
 
 
 def read(source: Source, config: Config) -> list[Log]:
@@ -64,14 +63,5 @@ def _read_files(files: Sequence[File], source: Source, config: Config) -> Log:
         from trainreport.readers.events.reference import replace_scalars
 
         replace_scalars(log, files)
-    _adapt(log, posixpath.basename(source.folder) or source.logdir.title)
+    adapt_tags(log, posixpath.basename(source.folder) or source.logdir.title)
     return log
-
-
-def _adapt(log: Log, folder: str) -> None:
-    """Lets the framework that wrote the events say what their tags and steps mean."""
-    tags = {series.tag: series for series in log.series}
-    if framework := next((one for one in frameworks() if one.adapt_events(log, tags, folder)), None):
-        log.framework = log.framework or framework.name
-    planned = facts_in({row.name: row.value for row in log.hparams}, log.framework)
-    log.facts += [Fact(name, value, log.hparams[0].source) for name, value in planned.items()]

@@ -8,12 +8,12 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 
 from trainreport.discovery.files import File
 from trainreport.limits import MAX_IMAGE_PIXELS
-from trainreport.readers.events import histograms
+from trainreport.readers.events import dashboards, histograms
 from trainreport.readers.events.points import SCALAR_PLUGINS, Points
 from trainreport.readers.events.tensors import is_one_number, numbers, shape_of
 from trainreport.tables.checkpoints import Save
 from trainreport.tables.findings import Ending
-from trainreport.tables.media import Histogram, Image, Text, flat_hparams
+from trainreport.tables.media import Audio, Histogram, Image, PrCurve, Text, flat_hparams
 from trainreport.tables.run import Log
 from trainreport.tables.scalars import Restart
 
@@ -35,6 +35,13 @@ class Place(NamedTuple):
     file: File
     offset: int
     position: int
+
+    def of(self, data: bytes, event: Any) -> tuple[int, int, float, str, str]:
+        """The offset, length, time, source and location of some bytes within it."""
+        at = self.payload.find(data[:64])  # A short needle is much quicker, and nearly always enough.
+        if not self.payload.startswith(data, at):
+            at = self.payload.find(data)
+        return self.offset + at, len(data), event.wall_time, self.file.path, self.file.location
 
 
 class EventDecoder:
@@ -78,6 +85,8 @@ class EventDecoder:
             self._histogram(tag, histograms.from_legacy(value.histo), event, place)
         elif kind == "image":
             self._images(tag, value.image.width, value.image.height, [value.image.encoded_image_string], event, place)
+        elif kind == "audio":
+            self._clips(tag, [value.audio.encoded_audio_string, b""], event, place)
         elif value.metadata.plugin_data.plugin_name == "hparams":
             self._log.hparams += flat_hparams(_hparams(value.metadata.plugin_data.content), place.file.path)
         elif kind == "tensor":
@@ -100,7 +109,15 @@ class EventDecoder:
             width, height, *pictures = tensor.string_val
             self._images(tag, int(width), int(height), pictures, event, place)
         elif plugin == "text":
-            self._log.texts.append(Text(tag, event.step, _text(tensor), event.wall_time, place.file.path))
+            is_table = len(shape_of(tensor)) > 1 and len(tensor.string_val) > 1
+            self._log.texts.append(Text(tag, event.step, _text(tensor), event.wall_time, place.file.path, is_table))
+        elif plugin == "pr_curves":
+            curve = dashboards.pr_curve(tensor)
+            self._log.pr_curves.append(PrCurve(tag, event.step, *curve, event.wall_time, place.file.path))
+        elif plugin == "audio":
+            self._clips(tag, list(tensor.string_val), event, place)
+        elif plugin == "custom_scalars":
+            self._log.custom_charts = dashboards.custom_charts(tensor)  # As in TensorBoard, the latest layout holds.
         elif plugin in _GRAPH_PLUGINS:
             self._graph(_GRAPH_PLUGINS[plugin], b"".join(tensor.string_val), place)
         else:
@@ -116,12 +133,14 @@ class EventDecoder:
             known = _PICTURE_FORMATS.match(picture)
             if max(width * height, _png_pixels(picture)) > MAX_IMAGE_PIXELS:
                 self._fault(place, f"a picture of '{tag}' is over the limit of {MAX_IMAGE_PIXELS:,} pixels")
-            at = place.payload.find(picture[:64])  # A short needle is much quicker, and nearly always enough.
-            if not place.payload.startswith(picture, at):
-                at = place.payload.find(picture)
-            where = place.offset + at, len(picture), event.wall_time, place.file.path, place.file.location
             kind = known.lastgroup if known and known.lastgroup else "unknown"
-            self._log.images.append(Image(tag, event.step, index, width, height, kind, *where))
+            self._log.images.append(Image(tag, event.step, index, width, height, kind, *place.of(picture, event)))
+
+    def _clips(self, tag: str, cells: list[bytes], event: Any, place: Place) -> None:
+        """Each clip is followed by its caption."""
+        for index, (clip, caption) in enumerate(zip(cells[::2], cells[1::2], strict=True)):
+            kind, text = dashboards.sound_format(clip), caption.decode(errors="replace")
+            self._log.audio.append(Audio(tag, event.step, index, kind, *place.of(clip, event), text))
 
     def _graph(self, encoding: str, payload: bytes, place: Place) -> None:
         self.graphs.pop((encoding, payload), None)

@@ -9,6 +9,7 @@ from trainreport.readers.events.events import EventDecoder, Place
 from trainreport.readers.events.points import Points
 from trainreport.readers.events.records import BLOCK_BYTES, Loss, RecordReader
 from trainreport.readers.events.vectorised import ScalarSlicer
+from trainreport.readers.tags import not_shown
 from trainreport.tables.findings import Problem
 from trainreport.tables.run import Log
 
@@ -50,8 +51,7 @@ def read_folder(files: Sequence[File], *, vectorised: bool = True, block_bytes: 
     for (source, fault), offsets in decoder.faults.items():
         more = f", and {len(offsets) - 1:,} more like it" if len(offsets) > 1 else ""
         log.problems.append(Problem(source, f"{fault} at offset {offsets[0]}{more}"))
-    for kind, tags in sorted(decoder.passed_over.items()):
-        log.notes.append(f"Values of the kind '{kind}' are not shown ({len(tags)} of the tags, such as '{min(tags)}').")
+    log.notes += not_shown(decoder.passed_over)
     return log
 
 

@@ -48,13 +48,16 @@ def from_legacy(histo: Any) -> Bins:
 def from_tensor(tensor: Any) -> Bins:
     """Rows of left edge, right edge and count."""
     rows = numbers(tensor).reshape(-1, 3)
-    if not np.isfinite(rows[:, :2]).all():
-        return _estimated(np.append(rows[:, 0], rows[-1, 1]), rows[:, 2].copy())
-    filled = np.flatnonzero(rows[:, 2])
-    if not len(filled):
-        return _empty()
-    rows = rows[filled[0] : filled[-1] + 1]
-    return _estimated(np.append(rows[:, 0], rows[-1, 1]), rows[:, 2].copy())
+    return from_edges(np.append(rows[:, 0], rows[-1:, 1]), rows[:, 2].copy())
+
+
+def from_edges(edges: Floats, counts: Floats) -> Bins:
+    if not np.isfinite(edges).all():
+        return _estimated(edges, counts)
+    filled = np.flatnonzero(counts)
+    return (
+        _estimated(edges[filled[0] : filled[-1] + 2], counts[filled[0] : filled[-1] + 1]) if len(filled) else _empty()
+    )
 
 
 def _estimated(edges: Floats, counts: Floats) -> Bins:

@@ -7,7 +7,7 @@ from trainreport.config import Config
 from trainreport.discovery.files import File, Source
 from trainreport.readers import stated_settings
 from trainreport.readers.console.dumps import printed_settings
-from trainreport.readers.documents import Unreadable, read_document, read_text, scalar
+from trainreport.readers.documents import Unreadable, read_document, read_text, scalar, with_numbered_blocks
 from trainreport.readers.lines import head
 from trainreport.readers.secrets import MASK, is_secret
 from trainreport.readers.settings.prototext import parse_prototext
@@ -110,16 +110,7 @@ def _darknet_net(text: str) -> dict[str, Any]:
 
 
 def _log(reader: str, file: File, settings: dict[str, Any], framework: str | None) -> Log:
-    hparams = flat_hparams(_with_numbered_blocks(settings), file.path)
+    hparams = flat_hparams(with_numbered_blocks(settings), file.path)
     facts = stated_settings.facts_in({hparam.name: hparam.value for hparam in hparams}, framework)
     stated = [Fact(name, value, file.path) for name, value in facts.items()]
     return Log(reader=reader, medium="other", framework=framework, hparams=hparams, facts=stated)
-
-
-def _with_numbered_blocks(value: Any) -> Any:
-    """Gives each setting in a list of blocks a name of its own, by which a secret among them is known."""
-    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
-        value = dict(enumerate(value))
-    if isinstance(value, dict):
-        return {name: _with_numbered_blocks(item) for name, item in value.items()}
-    return value

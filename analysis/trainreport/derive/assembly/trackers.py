@@ -1,0 +1,127 @@
+"""A tracker's run is one run, with all that lies in its folders and with the other logs of the same training.
+
+Those other logs keep their place, so that a run is called the same with and without a tracker.
+"""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from trainreport.derive.assembly.copies import Hosts, exactness
+from trainreport.derive.assembly.digests import Digest
+from trainreport.derive.assembly.naming import folders_above
+from trainreport.derive.assembly.plans import Folders, Training, because
+from trainreport.derive.assembly.values import Overlap, overlap
+from trainreport.tables.decisions import Answer
+from trainreport.tables.run import Tracked
+
+DELETED = "its run was deleted in the tracker"
+_SLACK = 120  # Seconds that events may be logged before or after a tracker's run.
+
+
+def take_trackers(logs_in: Folders, reasons: dict[int, str]) -> list[Training]:
+    """Takes their logs out of the folders, and all that lies in the folder of a deleted run."""
+    runs: dict[str, Training] = {}
+    for folder, items in logs_in.items():
+        for item in items:
+            if tracked := item.digest.tracked:
+                runs.setdefault(tracked.id, Training(folder, [], list(tracked.homes))).items.append(item)
+        items[:] = [item for item in items if not item.digest.tracked]
+    deleted = {id: run for id, run in runs.items() if _tracked(run).is_deleted}
+    homes = {home for run in deleted.values() for home in run.other_folders}
+    reasons |= {member.index: DELETED for run in deleted.values() for _, member in run.items}
+    for folder in list(logs_in):
+        if not logs_in[folder] or not homes.isdisjoint([folder, *folders_above(folder)]):
+            reasons |= {member.index: DELETED for _, member in logs_in.pop(folder)}
+    return [run for id, run in runs.items() if id not in deleted]
+
+
+def join_trackers(trackers: list[Training], trainings: list[Training], hosts: Hosts) -> list[Training]:
+    homes = {home: run for run in trackers for home in run.other_folders}
+    found: dict[Training, list[Training]] = defaultdict(list)
+    owned = set()
+    for training in trainings:
+        places = (place for log in training.curves for place in (log.folder, *folders_above(log.folder)))
+        if run := next((homes[place] for place in places if place in homes), None):
+            found[run].append(training)
+            owned.add(training)
+    for run, inside in found.items():
+        if not run.logs[0].samples:  # It may have watched a script that ran several trainings, one after another.
+            owned -= set(inside[:-1])
+            del inside[:-1]
+        for training in inside:
+            because(training.items[:1], "the tracker's folder", "it lies in the folder of the tracker's run")
+    for run, answer in _matches(trackers, hosts, owned):
+        found[run].append(answer.value)
+        because(run.items, answer.rule, answer.reason)
+    joined = {training for own in found.values() for training in own}
+    return [one for one in trainings if one not in joined] + [_joined(run, found[run]) for run in trackers]
+
+
+def mark_earlier_launches(trainings: Iterable[Training]) -> None:
+    for training in trainings:
+        earlier = {home for log in training.logs if log.tracked for home in log.tracked.homes[:-1]}
+        for log, member in training.items if earlier else ():
+            member.is_relaunched = log.kind == "text" and not earlier.isdisjoint(folders_above(log.path))
+
+
+def _tracked(run: Training) -> Tracked:
+    assert run.logs[0].tracked
+    return run.logs[0].tracked
+
+
+def _joined(run: Training, others: list[Training]) -> Training:
+    if not others:
+        return run
+    host, *rest = sorted(others, key=exactness)
+    for training in rest:
+        (log, member), before = training.items[0], host.logs[-1]
+        if log.medium == "console" and log.path == before.path:
+            member.variant = f"#{log.part}"
+        elif log.medium == before.medium == "console" and posixpath.basename(log.path) == "output.log":
+            member.resumes = True
+        host.items += training.items
+        host.other_folders += [training.folder, *training.other_folders]
+    host.items += run.items
+    host.other_folders += [run.folder, *run.other_folders]
+    return host
+
+
+def _matches(trackers: list[Training], hosts: Hosts, taken: set[Training]) -> Iterator[tuple[Training, Answer]]:
+    """Whole copies first: a launch that died early begins like every rerun with its seed. Of equals, the latest."""
+    latest_first = sorted(trackers, key=lambda run: -(_tracked(run).started or 0))
+    found = [(strength, run, host) for run in latest_first for strength, host in _same_values(run.logs[0], hosts)]
+    readers: dict[Training, set[str]] = defaultdict(set)
+    for _, run, host in sorted(found, key=lambda match: -match[0]):
+        if host not in taken and host.curves[0].reader not in readers[run]:
+            taken.add(host)
+            readers[run].add(host.curves[0].reader)
+            yield run, Answer(host, f"it holds the same values as {host.curves[0].path or 'the events'}", "same values")
+    during = {run: _events_during(run, hosts) for run in trackers if "event files" not in readers[run]}
+    rivals = Counter(host for own in during.values() for host in own)
+    for run, own in during.items():
+        if len(own) == 1 and rivals[own[0]] == 1 and own[0] not in taken:
+            yield run, Answer(own[0], "the events were written while it ran, and no others were", "same times")
+
+
+def _same_values(log: Digest, hosts: Hosts) -> Iterator[tuple[Overlap, Training]]:
+    for host in hosts.near_in_value(log):
+        strength = max(overlap(log, other) for other in host.curves)
+        if strength and not any(_apart_in_time(log, other) for other in host.curves if other.kind == "events"):
+            yield strength, host
+
+
+def _events_during(run: Training, hosts: Hosts) -> list[Training]:
+    """Where the script sends its settings to the tracker and its curves to TensorBoard."""
+    log, (start, end) = run.logs[0], run.logs[0].times
+    found = []
+    for host in hosts.with_events if start and end and not log.samples else ():
+        began, ended = host.curves[0].times
+        if start and end and began and ended and start - 1 <= began <= ended <= end + _SLACK:
+            found.append(host)
+    return found
+
+
+def _apart_in_time(log: Digest, other: Digest) -> bool:
+    (start, end), (began, ended) = log.times, other.times
+    return bool(start and end and began and ended and (ended < start - _SLACK or began > end + _SLACK))

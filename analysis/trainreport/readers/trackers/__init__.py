@@ -1,0 +1,1 @@
+"""The stores of experiment trackers, one module each, read without their libraries."""

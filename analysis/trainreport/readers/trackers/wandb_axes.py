@@ -1,0 +1,92 @@
+"""What each key of a W&B run is plotted against, and which way it is better, as `define_metric` declares them."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+
+from trainreport.readers.trackers.history import History
+from trainreport.readers.trackers.runs import MOST_STEPS
+from trainreport.tables.names import direction_of, role_of, words
+from trainreport.tables.scalars import Floats, Ints, Series
+from trainreport.tables.vocabulary import EPOCH_WORDS, QUALITIES
+
+_OWN = "_step"  # Unless the script gives steps, it only counts the calls of `log`.
+_OF_TRAINERS = ("trainer/global_step", "train/global_step")  # Their earliest loggers did not declare these.
+_GOALS = {1: "lower", 2: "higher"}
+
+
+class Axes:
+    def __init__(self) -> None:
+        self.follows_tensorboard = False
+        self._named: dict[str, Any] = {}
+        self._globs: dict[str, Any] = {}
+        self._history = History()
+        self._steps: dict[str, Ints | None] = {}
+        self._keys: dict[str, str] = {}  # Each tag's axis.
+
+    def declare(self, metric: Any) -> None:
+        known, name = (self._named, metric.name) if metric.name else (self._globs, metric.glob)
+        earlier = known.setdefault(name.replace("\\.", "."), metric)
+        if earlier is not metric:
+            earlier.MergeFrom(metric)
+
+    def lay_out(self, history: History) -> None:
+        """Offline, a resumed launch counts its calls from 0 again. Here it goes on, as it would online."""
+        self._history, own = history, history.column(_OWN)
+        steps = np.where(np.abs(own) < MOST_STEPS // 2**20, own, np.arange(history.size)).astype(np.int64)
+        for start, end in zip(history.starts, [*history.starts[1:], history.size], strict=True):
+            if 0 < start < end and steps[start] == 0:
+                steps[start:end] += steps[start - 1] + 1
+        self._steps[_OWN] = steps
+
+    def of(self, tag: str) -> tuple[Ints, str]:
+        """The step of every row on the tag's axis, and what that counts."""
+        if tag not in self._keys:
+            usable = (key for key in self._candidates(tag) if key != tag and self._on(key) is not None)
+            self._keys[tag] = next(usable, _OWN)
+        steps, said = self._on(self._keys[tag]), words(self._keys[tag])
+        assert steps is not None
+        return steps, EPOCH_WORDS.get(said[-1], "step") if said else "step"
+
+    def series(self, tag: str, times: Floats) -> Series:
+        series = self._history.series(tag, self.of(tag)[0], times, self.of(tag)[1])
+        series.goal = next(filter(None, (_goal(metric, tag) for metric in self._declared(tag))), None)
+        return series
+
+    def without_mere_axes(self, series: list[Series]) -> list[Series]:
+        """An axis stays as a curve only where it tells how far other keys on its own axis had got."""
+        keys = set(self._keys.values())
+        in_use = {key for tag, key in self._keys.items() if tag not in keys}
+        return [one for one in series if one.tag not in keys or self._keys[one.tag] in in_use]
+
+    def _declared(self, tag: str) -> list[Any]:
+        """The most particular first."""
+        globs = sorted((glob for glob in self._globs if fnmatchcase(tag, glob)), key=len, reverse=True)
+        return [*filter(None, [self._named.get(tag)]), *(self._globs[glob] for glob in globs)]
+
+    def _candidates(self, tag: str) -> list[str]:
+        declared = [metric.axis for metric in self._declared(tag) if metric.axis]
+        # Each folder of synced events has a prefix, and a step of its own.
+        prefixes = [tag[: slash.end()] for slash in re.finditer("/", tag)][::-1]
+        synced = [f"{prefix}global_step" for prefix in (*prefixes, "")] * self.follows_tensorboard
+        return declared[:1] or [*synced, *_OF_TRAINERS]
+
+    def _on(self, key: str) -> Ints | None:
+        """A row that lacks the key stands where the key last did. None for one that is no count."""
+        if key not in self._steps:
+            column = self._history.column(key)
+            known = np.flatnonzero(np.isfinite(column))
+            values = column[known]
+            is_count = len(known) and not (values % 1).any() and np.abs(values).max() < MOST_STEPS
+            latest = (np.searchsorted(known, np.arange(len(column)), "right") - 1).clip(0)
+            self._steps[key] = values[latest].astype(np.int64) if is_count else None
+        return self._steps[key]
+
+
+def _goal(metric: Any, tag: str) -> str | None:
+    """Keeping the highest value of a rate or a loss in the summary makes no goal of it."""
+    kept = {(True, False): "lower", (False, True): "higher"}.get((metric.summary.min, metric.summary.max))
+    may_be_goal = role_of(tag) in (*QUALITIES, "other") and direction_of(tag) in (None, kept)
+    return _GOALS.get(metric.goal) or (kept if may_be_goal else None)

@@ -10,15 +10,14 @@ import trainreport
 
 REPORTED = Path(__file__).parents[1] / "data/reported"
 CASES = {case["name"]: case for case in json.loads((REPORTED / "cases.json").read_text())}
-NEEDS_A_TRACKER = pytest.mark.xfail(strict=True, raises=AssertionError, reason="DVCLive's store is not read")
 KNOWN_WRONG = {
     "trainings": [],
-    # MLflow's store is not read. RLlib's DQN is judged by its evaluation, where the key has the training reward.
-    "folders": ["mlflow_keras", "ray_rllib"],
+    # RLlib's DQN is judged by its evaluation, where the key has the training reward.
+    "folders": ["ray_rllib"],
 }
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[NEEDS_A_TRACKER] * ("dvclive" in name)) for name in CASES])
+@pytest.mark.parametrize("name", CASES)
 def test_reported_case(name):
     assert eval(CASES[name]["check"], {"t": trainreport.read(REPORTED / name)}), CASES[name]["right_result"]
 

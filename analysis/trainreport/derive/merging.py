@@ -15,7 +15,7 @@ from trainreport.tables.media import Histogram, Hparam, Image
 from trainreport.tables.names import metric_key, role_of, split_and_metric
 from trainreport.tables.run import MEDIA, Log, Rows, Run
 from trainreport.tables.scalars import Restart, Series
-from trainreport.tables.vocabulary import SPLIT_WORDS
+from trainreport.tables.vocabulary import FIGURE, SPLIT_WORDS
 
 # What is left of "Training vs. Validation Loss" before "Loss", once the first split is taken out.
 _BETWEEN_SPLITS = re.compile(rf"^(?:(?:vs|and|{'|'.join(SPLIT_WORDS)})[\W_]+)+", re.IGNORECASE)
@@ -51,11 +51,15 @@ def merge(plan: RunPlan, logs: list[Log]) -> tuple[Run, list[Stream]]:
     ordered = [log for chain in chains for log in chain.logs]
     _mark_synced(ordered)
     for log in ordered:
-        for column in fields(Rows):
+        for column in (column for column in fields(Rows) if column.name != "series"):
             getattr(run, column.name).extend(getattr(log, column.name))
     joined = [Stream(chain.medium, _joined_series(chain.logs), chain.rank) for chain in chains]
-    run.series = [series for stream in joined for series in stream.series]
+    for place, stream in enumerate(joined):
+        for series in stream.series:
+            series.stream = place
+            run.series.append(series)
     run.hparams = _once_each(run.hparams)
+    _mark_copied_figures(run.images)
     run.notes = list(dict.fromkeys(run.notes))
     run.framework = _framework(ordered)
     return run, joined
@@ -68,6 +72,13 @@ def _mark_synced(logs: list[Log]) -> None:
         snapshots: list[Histogram | Image] = [*log.histograms, *log.images]
         for row in snapshots:
             row.superseded = row.tag in tags or row.tag.partition("/")[2] in tags
+
+
+def _mark_copied_figures(images: list[Image]) -> None:
+    """A trainer draws them in its own folder, and hands them to the tracker too."""
+    firsts: dict[tuple[str, int], Image] = {}
+    for image in (image for image in images if image.step_unit == FIGURE):
+        image.superseded = firsts.setdefault((image.tag, image.length), image) is not image
 
 
 def _once_each(hparams: list[Hparam]) -> list[Hparam]:

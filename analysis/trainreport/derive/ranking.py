@@ -45,8 +45,7 @@ class Measures:
         for series in run.series:
             if series.key not in lives and len(live := series.live()):
                 lives[series.key] = live
-        sources = list(dict.fromkeys(series.source for series in lives.values()))  # The most exact comes first.
-        self.ranked = sorted(lives.values(), key=lambda series: _rank(series, sources.index(series.source)))
+        self.ranked = sorted(lives.values(), key=_rank)
 
     @cached_property
     def usable(self) -> list[Series]:
@@ -104,7 +103,7 @@ def is_sideline(series: Series) -> bool:
     return bool(_SIDELINE.intersection(words(series.metric)) or _CLASS.search(series.metric))
 
 
-def _rank(series: Series, source: int) -> tuple:
+def _rank(series: Series) -> tuple:
     """Held-out scores first, then held-out losses, then what was measured on the training data."""
     key, role = metric_key(series.metric), role_of(series.metric)
     headline = next((at for at, pattern in enumerate(_HEADLINES) if pattern.search(key)), len(_HEADLINES))
@@ -126,7 +125,7 @@ def _rank(series: Series, source: int) -> tuple:
         is_sideline(series),
         2.5 if minor_score and tier < 2 else _ROLE_ORDER.index(role),  # A lone precision says less than the loss.
         headline if role == "score" else not _WHOLE_LOSS.fullmatch(key),
-        source,
+        series.stream,
         sum(word not in _AVERAGE for word in key.split()),
         not (per_epoch and len(series) > 1),
         bool(series.variant),

@@ -53,6 +53,9 @@ def _end_mark(run: Run, *_: object) -> Answer[Status] | None:
     ]
     if not standing:
         return None
+    if run.tracked and any(one.cause == "finished" and not one.line for one in standing):
+        # A trainer may catch Ctrl-C and close in good order, which is how people stop a run that has done enough.
+        standing = [one for one in standing if one.cause != "interrupted"]
     ending = min(reversed(standing), key=lambda ending: (causes.index(ending.cause), ending.weak))
     place = short_name(ending.source) + (f", line {ending.line}" if ending.line else "")
     reason = f"{place} shows that it ended: {ending.cause}" if ending.line else f"{ending.text.rstrip('.')} ({place})"

@@ -16,7 +16,10 @@ _WANDB_COPIES = re.compile(
     r"files/(?:config\.yaml|wandb-(?:summary|metadata|job)\.json|requirements\.txt|conda-environment\.yaml"
     r"|diff\w*\.patch|upstream_diff\w*\.patch|code/.*)|(?:logs|tmp)/.*|.*\.wandb\.synced"
 )
-_WANDB_OWN = re.compile(r"(?:^|/)wandb/(?:debug[\w.-]*\.log|settings|wandb-resume\.json|sweep-\w+/.*)$")
+_WANDB_OWN = re.compile(
+    r"(?:^|/)wandb/(?:debug[\w.-]*\.log|settings|wandb-resume\.json|latest-run|sweep-\w+/.*)$"
+    r"|run-\d{8}_\d{6}-[^/]+/logs/debug[\w.-]*\.log$"
+)
 _MLFLOW_ID = re.compile(r"[0-9a-f]{32}")
 _MLFLOW_PARTS = ("metrics", "params", "tags")
 _TSV = re.compile(r".*\.tsv")
@@ -42,7 +45,7 @@ class Stores:
         """One for each run: the launches of a resumed one have its id in common."""
         launches: dict[tuple[str, str], list[File]] = defaultdict(list)
         for listing in self._listings.values():
-            if "wandb" in listing.path:
+            if "wandb" in listing.path or "run-" in listing.path:
                 self._pass_over(self._take(listing, lambda file: _WANDB_OWN.search(file.path)), "W&B's own record")
             for file in self._take(listing, lambda file: file.path.endswith(".wandb") and file.name[:2] != "._"):
                 launches[posixpath.dirname(listing.path), file.name].append(file)

@@ -19,6 +19,7 @@ BLOCK_BYTES = 1 << 20
 ANY_RATIO_BYTES = 64 << 20  # So much may be unpacked however well it was packed.
 GZIP_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
 _HEAD_BYTES = 8192
+_MOST_NUL_RUNS = 20
 _TAIL_BYTES = 1 << 16
 
 # Window titles (OSC), cursor moves and colours (CSI), and the short escapes.
@@ -49,8 +50,10 @@ def head(file: File) -> str | None:
             data = stream.read1(_HEAD_BYTES) if isinstance(stream, gzip.GzipFile) else stream.read(_HEAD_BYTES)
     except GZIP_ERRORS:
         return None
-    text = decoded(data).replace("\0", "")  # NULs prove nothing: a log on a network disk can hold long runs of them.
-    return None if len(_CONTROL.findall(text)) > max(2, len(text) // 50) else clean(text).replace("\r", "\n")
+    pieces = re.split("\0+", decoded(data))  # A log on a network disk can hold long runs of NULs, but only a few.
+    text = "".join(pieces)
+    is_binary = len(_CONTROL.findall(text)) > max(2, len(text) // 50) or len(pieces) > _MOST_NUL_RUNS
+    return None if is_binary else clean(text).replace("\r", "\n")
 
 
 def tail(file: File) -> str:

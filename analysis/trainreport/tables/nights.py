@@ -33,6 +33,7 @@ class NightRun(_Stored):
     started: float | None = None
     files: list[str] = []  # The first few.
     size: int | None = None  # Of all its logs, in bytes.
+    title: str | None = None  # What pages call it, if not its name.
     was: str | None = None  # Its name when it was last seen, if that was another.
 
     @property

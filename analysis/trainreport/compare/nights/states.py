@@ -19,6 +19,7 @@ def state_of(run: Run) -> NightRun:
         for row in run.findings
     ]
     state = NightRun(name=run.name, status=run.status, findings=findings, started=run.started)
+    state.title = run.title if run.title != run.name else None
     own = [file for file in run.files if file.size is not None]  # Not a database that other runs share.
     state.files = [posixpath.join(run.logdir, file.path) for file in own[:_MOST_FILES]]
     state.size = sum(file.size or 0 for file in own)

@@ -8,6 +8,7 @@ from trainreport.derive.assembly.copies import Hosts
 from trainreport.derive.assembly.digests import Digest
 from trainreport.derive.assembly.naming import experiment_of, folders_above, has_plain_name, is_named_as_evaluation
 from trainreport.derive.assembly.plans import Item, Training, has_events
+from trainreport.derive.assembly.trackers import Homes
 from trainreport.tables.decisions import Answer, first_answer
 
 Nearby = Answer[list[Training]]
@@ -23,12 +24,11 @@ class Layout:
         self.beneath: dict[str, list[Training]] = defaultdict(list)
         self.of_job: dict[tuple[str, str], Training] = {}
         self.called: dict[str, list[Training]] = defaultdict(list)  # By the names that trackers give.
-        self.homes: dict[str, Training] = {}
+        self.homes = Homes(trainings)
         for training in trainings:
             for log in training.logs:
                 for name in _names_in_tracker(log):
                     self.called[name].append(training)
-                self.homes |= dict.fromkeys(log.tracked.homes if log.tracked else (), training)
             folders = dict.fromkeys([training.folder, *training.other_folders])
             for folder in folders:
                 self.at[folder].append(training)
@@ -68,7 +68,7 @@ def _same_folder(place: Place, layout: Layout) -> Nearby | None:
 
 
 def _tracker_s_folder(place: Place, layout: Layout) -> Nearby | None:
-    found = next((layout.homes[above] for above in folders_above(place.folder) if above in layout.homes), None)
+    found = layout.homes.owner_of(place.folder)
     return Answer([found], "it lies in the folder of the tracker's run") if found else None
 
 

@@ -3,6 +3,7 @@
 Those other logs keep their place, so that a run is called the same with and without a tracker.
 """
 
+import math
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -16,7 +17,23 @@ from trainreport.tables.decisions import Answer
 from trainreport.tables.run import Tracked
 
 DELETED = "its run was deleted in the tracker"
+_MLFLOW_ID_LENGTH = 32
 _SLACK = 120  # Seconds that events may be logged before or after a tracker's run.
+
+
+class Homes:
+    """The folders of trackers' runs. MLflow may keep a run's artifacts anywhere, in a folder named after its id."""
+
+    def __init__(self, trainings: Iterable[Training]) -> None:
+        runs = [(log.tracked, training) for training in trainings for log in training.logs if log.tracked]
+        self._by_path = {home: training for tracked, training in runs for home in tracked.homes}
+        self._by_id = {tracked.id: training for tracked, training in runs if len(tracked.id) == _MLFLOW_ID_LENGTH}
+
+    def owner_of(self, folder: str) -> Training | None:
+        places = (folder, *folders_above(folder)) if self._by_path else ()
+        return next(
+            filter(None, (self._by_path.get(one) or self._by_id.get(posixpath.basename(one)) for one in places)), None
+        )
 
 
 def take_trackers(logs_in: Folders, reasons: dict[int, str]) -> list[Training]:
@@ -28,21 +45,20 @@ def take_trackers(logs_in: Folders, reasons: dict[int, str]) -> list[Training]:
                 runs.setdefault(tracked.id, Training(folder, [], list(tracked.homes))).items.append(item)
         items[:] = [item for item in items if not item.digest.tracked]
     deleted = {id: run for id, run in runs.items() if _tracked(run).is_deleted}
-    homes = {home for run in deleted.values() for home in run.other_folders}
+    homes = Homes(deleted.values())
     reasons |= {member.index: DELETED for run in deleted.values() for _, member in run.items}
     for folder in list(logs_in):
-        if not logs_in[folder] or not homes.isdisjoint([folder, *folders_above(folder)]):
+        if not logs_in[folder] or homes.owner_of(folder):
             reasons |= {member.index: DELETED for _, member in logs_in.pop(folder)}
     return [run for id, run in runs.items() if id not in deleted]
 
 
 def join_trackers(trackers: list[Training], trainings: list[Training], hosts: Hosts) -> list[Training]:
-    homes = {home: run for run in trackers for home in run.other_folders}
+    homes = Homes(trackers)
     found: dict[Training, list[Training]] = defaultdict(list)
     owned = set()
     for training in trainings:
-        places = (place for log in training.curves for place in (log.folder, *folders_above(log.folder)))
-        if run := next((homes[place] for place in places if place in homes), None):
+        if run := next(filter(None, (homes.owner_of(log.folder) for log in training.curves)), None):
             found[run].append(training)
             owned.add(training)
     for run, inside in found.items():
@@ -104,11 +120,13 @@ def _matches(trackers: list[Training], hosts: Hosts, taken: set[Training]) -> It
             yield run, Answer(own[0], "the events were written while it ran, and no others were", "same times")
 
 
-def _same_values(log: Digest, hosts: Hosts) -> Iterator[tuple[Overlap, Training]]:
+def _same_values(log: Digest, hosts: Hosts) -> Iterator[tuple[int, Training]]:
     for host in hosts.near_in_value(log):
         strength = max(overlap(log, other) for other in host.curves)
         if strength and not any(_apart_in_time(log, other) for other in host.curves if other.kind == "events"):
-            yield strength, host
+            # Where reruns wrote over one another in a folder of events, the last of them is what stands.
+            ends = [other.times[1] or 0 for other in host.curves if other.kind == "events"]
+            yield strength - len(Overlap) * (max(ends, default=0) > (log.times[1] or math.inf) + _SLACK), host
 
 
 def _events_during(run: Training, hosts: Hosts) -> list[Training]:

@@ -19,6 +19,7 @@ from trainreport.tables.run import Run
 from trainreport.tables.scalars import Series
 
 _MOST_THRESHOLDS = 300
+_MOST_CLASSES = 12
 _MOST_LINES = 40
 _MOST_REPEATS = 3
 
@@ -36,11 +37,11 @@ def embedding_chart(embedding: Embedding, classes: list[str], share: float) -> C
     """`classes` get the colours, in order. `share` is of the points to keep."""
     kept = np.array(spread(len(embedding.x), max(round(len(embedding.x) * share), 50)), int)
     labels = np.array(embedding.labels or [""] * len(embedding.x))[kept]
-    sets = {"other labels" if classes else "rows": (GREY if classes else 0, ~np.isin(labels, classes))}
-    sets |= {name: (colour, labels == name) for colour, name in enumerate(classes)}
+    sets = [(name, at % len(PALETTE), at >= len(PALETTE), labels == name) for at, name in enumerate(classes)]
+    sets.append(("other labels" if classes else "rows", GREY if classes else 0, False, ~np.isin(labels, classes)))
     lines = [
-        Line(name, embedding.x[kept[rows]], embedding.y[kept[rows]], colour, dots=True)
-        for name, (colour, rows) in sets.items()
+        Line(name, embedding.x[kept[rows]], embedding.y[kept[rows]], colour, dashed=as_rings, dots=True)
+        for name, colour, as_rings, rows in sets
         if rows.any()
     ]
     x, y = (
@@ -59,9 +60,9 @@ def embedding_chart(embedding: Embedding, classes: list[str], share: float) -> C
 def classes_of(embeddings: list[Embedding]) -> list[str]:
     """The commonest labels. Where nearly each row has its own, as words do, they are no classes."""
     counts = Counter(label for one in embeddings for label in one.labels)
-    if len(counts) > max(len(PALETTE), max(len(one.labels) for one in embeddings) / 2):
+    if len(counts) > max(_MOST_CLASSES, max(len(one.labels) for one in embeddings) / 2):
         return []
-    return sorted((label for label, _ in counts.most_common(len(PALETTE))), key=natural_key)
+    return sorted((label for label, _ in counts.most_common(_MOST_CLASSES)), key=natural_key)
 
 
 def custom_chart(run: Run, layout: CustomChart, points: float) -> Chart | None:

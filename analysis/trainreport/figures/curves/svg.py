@@ -20,6 +20,7 @@ _GRID = 2000  # Curves have whole coordinates on a square of this side.
 _MOST_VERTICES = 800
 _MOST_SMOOTH_VERTICES = 300
 _DIAMONDS = {"checkpoint": "M0-4l3.5 4-3.5 4-3.5-4z", "chosen": "M0-6l5 6-5 6-5-6z"}
+_MOST_LARGE_DOTS = 200
 _FEW_POINTS = 30  # Up to here, each point of a line gets a dot.
 _FLAG_SLOTS = 30  # Flags for NaN and clipped values keep at least this fraction of the width apart.
 
@@ -127,15 +128,17 @@ def _band(chart: Chart, band: Band) -> str:
 
 
 def _dots(chart: Chart, line: Line) -> str:
+    is_sparse = line.run or sum(len(one.x) for one in chart.lines) <= _MOST_LARGE_DOTS
     xs, ys = chart.x.position(line.x), chart.y.position(line.y)
     inside = (ys >= 0) & (ys <= 1) & np.isfinite(xs)
-    radius = 4 if len(xs) == 1 or (line.dots and line.colour != GREY) else 2.2
+    radius = 4 if len(xs) == 1 or (line.dots and line.colour != GREY and is_sparse) else 2.2
     circles = "".join(
         f'<circle cx="{_percent(x)}" cy="{_percent(1 - y)}" r="{radius}"/>'
         for x, y in zip(xs[inside].tolist(), ys[inside].tolist(), strict=True)
     )
     title = f"<title>{escape(line.label)}</title>"
-    return f'<g class="dots {colour_class(line.colour)}"{_run_hook(line.run)}>{title}{circles}</g>'
+    classes = colour_class(line.colour) + " rings" * (line.dots and line.dashed)
+    return f'<g class="dots {classes}"{_run_hook(line.run)}>{title}{circles}</g>'
 
 
 def _flags(chart: Chart, line: Line) -> Iterator[str]:

@@ -57,13 +57,14 @@ def _curve_entries(chart: Chart) -> list[_Entry]:
     sizes = Counter(line.group for line in chart.lines)
     for line in chart.lines:
         if line.drawn and not line.seed:
-            shape = " dashed" * line.dashed + " dot" * (line.dots or len(line.x) == 1)
+            shape = (" rings" if line.dots else " dashed") * line.dashed + " dot" * (line.dots or len(line.x) == 1)
             label = line.group if line.group and sizes[line.group] == 1 else line.label  # "candidate", not its run.
             entries.append(_Entry(colour_class(line.colour) + shape, label, value=_last_value(line), run=line.run))
     if len(entries) == 1 and entries[0].value and entries[0].label == chart.title:
         entries[0].label = "last"
     grey = colour_class(GREY)
-    named = sorted((entry for entry in entries if not entry.classes.startswith(grey)), key=lambda entry: entry.classes)
+    named = [entry for entry in entries if not entry.classes.startswith(grey)]
+    named.sort(key=lambda entry: ("rings" in entry.classes, entry.classes))
     named = entries if len(entries) - len(named) == 1 else named[:_MOST_ENTRIES]
     for entry, short in zip(named, shortened([entry.label for entry in named]), strict=True):
         entry.full, entry.label = entry.label, short

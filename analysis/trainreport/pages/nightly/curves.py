@@ -36,7 +36,7 @@ class NightCurves:
         return run_charts(run, (telling or panels)[:1], points)[0] if panels else None
 
     def overlays(self, points: float = 1.0) -> list[Chart]:
-        sides = {run.name: [shown(run, self._config)] for run in self.others[: len(PALETTE)]}
+        sides = {run.title: [shown(run, self._config)] for run in self.others[: len(PALETTE)]}
         return overlay_charts(sides, _MOST_OVERLAYS, points=points, main=self.others[0].main if self.others else None)
 
     def pictures(self) -> list[tuple[str, bytes]]:
@@ -44,7 +44,7 @@ class NightCurves:
         from trainreport.figures.curves.export import chart_file  # Only now, as it imports matplotlib.
 
         own = [(run, self.of_error(run)) for run in self.wrong[:_MOST_ERRORS_IN_MAIL]]
-        charts = [(f"{clipped(run.name, 100)}: {chart.title}", chart) for run, chart in own if chart]
+        charts = [(f"{clipped(run.title, 100)}: {chart.title}", chart) for run, chart in own if chart]
         which = "the other runs" if self.wrong else "the runs"
         charts += [(f"{chart.title} of {which} with news", chart) for chart in self.overlays()[:_MOST_OVERLAYS_IN_MAIL]]
         return [(caption, chart_file(chart, "png", dpi=_MAIL_DPI)) for caption, chart in charts]

@@ -133,7 +133,7 @@ def _row(item: Item, room: int) -> Row:
     labels = ", ".join([*item.errors, *(item.labels if room else [])])
     text = item.message
     told = text if len(text) <= room else text[:room].rpartition(" ")[0] + "…" if room else ""
-    return Row(item.run, f"{labels[:1].upper()}{labels[1:]}. {told}".strip() if labels else told)
+    return Row(item.title, f"{labels[:1].upper()}{labels[1:]}. {told}".strip() if labels else told)
 
 
 def _in_parts(errors: Block, markup: Markup, limit: int) -> Iterator[str]:

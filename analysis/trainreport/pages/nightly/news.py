@@ -36,6 +36,7 @@ HEADINGS = {  # In order. All but the first are kinds of change.
 @dataclass
 class Item:
     run: str
+    title: str
     errors: list[str]  # Their kinds, in words. Old ones too, or the run would read as healthy.
     labels: list[str]  # Its other news, in a word each.
     sentences: list[str]
@@ -82,12 +83,14 @@ def tone(night: Night) -> str:
 
 
 def held_by(night: Night, best: NightBest) -> str:
-    went_wrong = any(run.name == best.run and run.went_wrong for run in night.runs)
-    return f"by {clipped(best.run, 80)}" + ", which went wrong" * went_wrong
+    run = next((run for run in night.runs if run.name == best.run), None)
+    return f"by {clipped(run.title if run and run.title else best.run, 80)}" + ", which went wrong" * bool(
+        run and run.went_wrong
+    )
 
 
 def _errors_named(items: list[Item], most: int) -> str:
-    named = [f"{clipped(item.run, 50)} ({item.errors[0]}{', earlier' * item.is_old})" for item in items[:most]]
+    named = [f"{clipped(item.title, 50)} ({item.errors[0]}{', earlier' * item.is_old})" for item in items[:most]]
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return f"{plural(len(items), 'run')} went wrong: {', '.join(named)}{more}"
 
@@ -106,4 +109,11 @@ def _item(name: str, changes: list[Change], state: NightRun | None, heading: str
     labels: list[str] = [
         one.kind for one in changes if one.kind in ("stalled", "finished", "running", "new") and one.kind != heading
     ]
-    return Item(name, list(dict.fromkeys(causes)), labels, sentences, heading == ERROR and not is_new)
+    return Item(
+        name,
+        state.title if state and state.title else name,
+        list(dict.fromkeys(causes)),
+        labels,
+        sentences,
+        heading == ERROR and not is_new,
+    )

@@ -48,7 +48,7 @@ def _error_charts(curves: NightCurves, context: Context) -> str:
     charts = []
     for run in context.first(curves.wrong, _MOST_ROWS, "curve"):
         if chart := curves.of_error(run, context.detail.points):
-            charts.append(replace(chart, id=f"{run.name} {chart.id}", title=f"{clipped(run.name, 60)}: {chart.title}"))
+            charts.append(replace(chart, id=f"{run.name} {chart.id}", title=f"{clipped(run.title, 60)}: {chart.title}"))
     return chart_grid(charts, context, major=2) if charts else ""
 
 

@@ -14,6 +14,7 @@ from trainreport.tables.run import Run
 from trainreport.tables.scalars import Result
 
 _MOST_ROWS = 2500
+_STATISTICS = {"mean", "median", "std", "min", "max", "low", "high", "lower", "upper", "best", "avg"}
 _NO_CLASS = re.compile(r"(?:top|@)?[\d.:_@-]+\D*|[sml]|small|medium|large", re.IGNORECASE)
 
 
@@ -65,10 +66,12 @@ def class_section(run: Run, panels: list[Panel], context: Context) -> Section | 
 
 
 def _is_per_class(panel: Panel) -> bool:
-    """Not a family like mAP_50 and mAP_small, whose members are thresholds and sizes."""
+    """Not a family like mAP_50 and mAP_small, whose members are thresholds and sizes, nor one of statistics."""
     if not (panel.family and panel.role == "score"):
         return False
     _, labels = differing_parts([metric_of(member.series) for member in panel.members])
+    if set(labels) <= _STATISTICS:
+        return False
     return panel.title.endswith("/*") or not any(_NO_CLASS.fullmatch(label) for label in labels)
 
 

@@ -117,9 +117,11 @@ def read_database(database: sqlite3.Connection, source: Source) -> Iterator[Log]
     if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'logged_models'").fetchone():
         for id, model in database.execute("SELECT source_run_id, model_id FROM logged_models"):
             own[id].models.append(str(model))
+    columns = {name for (name,) in database.execute("SELECT name FROM pragma_table_info('metrics')")}
+    is_nan, step = (name if name in columns else "0" for name in ("is_nan", "step"))  # Its first schema has neither.
     rows = database.execute(
-        "SELECT run_uuid, key, timestamp, CASE WHEN is_nan THEN NULL ELSE value END, step FROM metrics"
-        " ORDER BY run_uuid, key, timestamp, step"
+        f"SELECT run_uuid, key, timestamp, CASE WHEN {is_nan} THEN NULL ELSE value END, {step} FROM metrics"
+        " ORDER BY 1, 2, 3, 5"
     )
     for (id, key), group in groupby(rows, itemgetter(0, 1)):
         series = _series(str(key), path, np.array([row[2:] for row in group], _COLUMNS))

@@ -21,6 +21,7 @@ from trainreport.tables.findings import Problem
 from trainreport.tables.run import Log, Tracked
 
 _CAUSES = {0: "finished", 255: "interrupted"}  # By exit code. Any other is an exception, or the script's own.
+_MOST_PICTURES = 108  # In one list, as in W&B.
 _NO_END = "has no exit record, so its run is live or was killed. W&B then lacks up to 32 KiB of what was logged last"
 
 
@@ -137,10 +138,12 @@ class _Run:
         times = history.column("_timestamp")
         axes.lay_out(history)
         log.series = [axes.series(tag, times) for tag in history.points if not tag.startswith("_")]
-        media = Media(log, files)
+        media, calls = Media(log, files), history.column("_step")
         for row, tag, value in history.media:
             steps, unit = axes.of(tag)
             root = posixpath.join(posixpath.dirname(own := history.source_of(row)), "files")
+            if value["_type"] == "images/separated":
+                value.setdefault("filenames", _old_names(tag, value, calls[row]))
             media.add(tag, value, int(steps[row]), unit, float(times[row]), own, root)
         media.finish()
         log.hparams = runs.hparams_in(self._config, source)
@@ -154,6 +157,12 @@ class _Run:
             runs.add_ending(log, _CAUSES.get(code, "exception"), source, f"W&B recorded the exit code {code}.")
         runs.describe(log, {"run": self._tracked.id} | self._about)
         return log
+
+
+def _old_names(tag: str, value: dict[str, Any], step: float) -> list[str]:
+    """Before version 0.12, the files of a list of pictures go unnamed."""
+    count = min(runs.step_of(value.get("count"), 0), _MOST_PICTURES)
+    return [f"media/images/{tag}_{step:.0f}_{index}.{value.get('format')}" for index in range(count)]
 
 
 def _apply(changes: Any, values: dict[str, Any]) -> None:

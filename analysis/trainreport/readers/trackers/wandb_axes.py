@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from trainreport.parsing.first_epoch import first_epoch
 from trainreport.readers.trackers.history import History
 from trainreport.readers.trackers.runs import MOST_STEPS
 from trainreport.tables.names import direction_of, role_of, words
@@ -51,7 +52,10 @@ class Axes:
         return steps, EPOCH_WORDS.get(said[-1], "step") if said else "step"
 
     def series(self, tag: str, times: Floats) -> Series:
-        series = self._history.series(tag, self.of(tag)[0], times, self.of(tag)[1])
+        steps, unit = self.of(tag)
+        series = self._history.series(tag, steps, times, unit)
+        if unit == "epoch":
+            series.epoch = series.step + 1.0 - first_epoch(None, steps.min()).value
         series.goal = next(filter(None, (_goal(metric, tag) for metric in self._declared(tag))), None)
         return series
 

@@ -1,0 +1,201 @@
+"""W&B's run files: their framing, their records, and the files around them."""
+
+import io
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import trainreport
+from support import events
+from support.reports import only_run, write_report
+from support.trackers import (
+    START,
+    console,
+    exit_record,
+    field,
+    framed,
+    history,
+    losses,
+    metric,
+    run_record,
+    stats,
+    summary,
+    write_wandb,
+)
+from trainreport.readers.trackers.leveldb import Records
+
+FALLING = [2.125, 1.625, 1.25, 0.875, 0.75, 0.625]
+PAYLOADS = [bytes([n + 1]) * size for n, size in enumerate([10, 32_730, 0, 70_000, 5, 40_000, 300, 20])]
+WHOLE = framed(PAYLOADS)
+
+
+def curve(tables, tag):
+    return tables.scalars[tables.scalars["tag"] == tag][["step", "value"]].to_numpy().tolist()
+
+
+@given(st.lists(st.integers(0, 70_000), max_size=6))
+def test_records_of_any_size_come_back_whole(sizes):
+    payloads = [bytes([n + 1]) * size for n, size in enumerate(sizes)]
+    records = Records(io.BytesIO(framed(payloads)))
+    assert (list(records), records.damage, records.is_cut) == (payloads, [], False)
+
+
+@given(st.integers(7, len(WHOLE) - 1), st.integers(1, 255))
+def test_a_changed_byte_is_noticed_and_costs_at_most_its_own_record(at, change):
+    records = Records(io.BytesIO(WHOLE[:at] + bytes([WHOLE[at] ^ change]) + WHOLE[at + 1 :]))
+    found = list(records)
+    assert [one for one in PAYLOADS if one in found] == found
+    assert len(PAYLOADS) - len(found) == bool(records.damage or records.is_cut)
+
+
+@given(st.integers(7, len(WHOLE)))
+def test_a_cut_file_gives_its_first_records_and_is_not_called_damaged(length):
+    records = Records(io.BytesIO(WHOLE[:length]))
+    found = list(records)
+    assert (found, records.damage) == (PAYLOADS[: len(found)], [])
+
+
+VALUES = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.floats()
+    | st.integers()
+    | st.sampled_from(["histogram", "image-file", "table-file", "images/separated"]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.sampled_from(["_type", "_step", "_timestamp", "path", "bins", "values", "count", "epoch", "loss", ""]),
+            inner,
+        )
+    ),
+    max_leaves=8,
+)
+
+
+@given(
+    st.lists(
+        st.binary(max_size=30)
+        | st.builds(
+            history, st.integers(0, 9), st.fixed_dictionaries({"epoch": VALUES, "loss": VALUES, "_step": VALUES})
+        )
+    )
+)
+def test_no_sound_but_senseless_record_fails_the_reader(tmp_path_factory, records):
+    write_wandb(root := tmp_path_factory.mktemp("fuzz"), metric("*", "epoch"), *records)
+    assert not trainreport.read(root).problems["message"].str.contains("reader failed").any()
+
+
+def test_damage_and_a_missing_end_are_named(tmp_path):
+    file = next(write_wandb(tmp_path, *losses(FALLING)).glob("*.wandb"))
+    file.write_bytes(file.read_bytes().replace(b"1.25", b"1.35")[:-3])
+    run, _ = only_run(tmp_path)
+    assert (list(run.series[0].step), run.status) == ([0, 1, 3, 4], "unknown")
+    assert "a checksum fails" in run.problems[0].message
+    assert any("ends inside a record and has no exit record" in note for note in run.notes)
+
+
+def test_a_file_that_is_only_its_header_is_a_problem(tmp_path):
+    write_wandb(tmp_path)
+    assert "holds no record" in trainreport.read(tmp_path).problems["message"][0]
+
+
+def test_declared_axes_and_goals_hold(tmp_path):
+    rows = [history(2 * n + 1, {"val/fit": 5 - n, "val/acc": n / 10, "epoch": n + 1}) for n in range(3)]
+    declared = metric("val/*", "epoch"), metric("val/fit", keeps="min"), metric("lr", keeps="max")
+    write_wandb(tmp_path, *declared, history(0, {"lr": 0.1}), *rows, summary({"test_acc": 0.5}), exit_record())
+    tables = trainreport.read(tmp_path)
+    assert (curve(tables, "val/fit"), curve(tables, "test_acc")) == ([[1, 5], [2, 4], [3, 3]], [[3, 0.5]])
+    assert list(tables.runs.loc[0, ["tag", "direction", "best_epoch", "status"]]) == ["val/fit", "lower", 3, "finished"]
+
+
+def test_a_resumed_run_is_one_and_latest_run_is_none(tmp_path):
+    first = write_wandb(tmp_path, *losses(FALLING[:3]), exit_record(1))
+    (first / "files/output.log").write_text(
+        'Traceback (most recent call last):\n  File "a.py", line 1\nOSError: disk\n'
+    )
+    last = write_wandb(tmp_path, *losses(FALLING[3:]), exit_record(), time="20240102_100000")
+    shutil.copytree(last, tmp_path / "wandb/latest-run")
+    tables = trainreport.read(tmp_path)
+    assert tables.runs[["run", "status"]].to_numpy().tolist() == [[f"wandb/{first.name}", "finished"]]
+    assert curve(tables, "loss") == [list(point) for point in enumerate(FALLING)]
+
+
+def test_a_run_keeps_the_name_of_its_events_and_draws_each_metric_once(tmp_path):
+    for seed in (0, 1):
+        values = [value + seed / 8 for value in FALLING]
+        events.write_events(tmp_path / f"runs/seed{seed}", events.curve("loss", values, start=START))
+        folder = write_wandb(tmp_path, run_record(f"brisk-{seed}"), *losses(values), id=f"abc1234{seed}")
+        lines = (f"epoch {n + 1} loss {value:.3f}\n" for n, value in enumerate(values))
+        (folder / "files/output.log").write_text("".join(lines))
+    tables = trainreport.read(tmp_path)
+    assert tables.runs[["run", "label"]].to_numpy().tolist() == [["runs/seed0", "brisk-0"], ["runs/seed1", "brisk-1"]]
+    assert (len(tables.scalars), tables.scalars["source"].str.contains("tfevents").all()) == (12, True)
+
+
+def test_reruns_with_one_seed_stay_apart(tmp_path):
+    for id in ("aaaaaaaa", "bbbbbbbb"):
+        write_wandb(tmp_path, *losses(FALLING), id=id)
+    assert len(trainreport.read(tmp_path).runs) == 2
+
+
+def test_the_console_inside_the_file_tells_why_it_crashed(tmp_path):
+    trace = 'Traceback (most recent call last):\n  File "a.py", line 1\nRuntimeError: CUDA out of memory.\n'
+    write_wandb(tmp_path, *losses(FALLING), console(trace[:20]), console(trace[20:]), exit_record(1))
+    assert only_run(tmp_path)[0].ending.cause == "out of memory"
+
+
+@pytest.mark.parametrize(
+    "place", ["project/{id}/checkpoints/epoch_2.pt", "saved/{name}/epoch_2.pt", "models/{id}_epoch_2.pt"]
+)
+def test_checkpoints_beside_the_store_join_their_run(tmp_path, place):
+    for id, name in (("aaaa1111", "brisk-dawn"), ("bbbb2222", "calm-lake")):
+        write_wandb(tmp_path, run_record(name), *losses(FALLING), id=id)
+        (saved := tmp_path / place.format(id=id, name=name)).parent.mkdir(parents=True, exist_ok=True)
+        saved.write_bytes(b"weights")
+    tables = trainreport.read(tmp_path)
+    owners = tables.checkpoints.merge(tables.runs, on="run")
+    assert dict(zip(owners["label"], owners["path"], strict=True)) == {
+        "brisk-dawn": place.format(id="aaaa1111", name="brisk-dawn"),
+        "calm-lake": place.format(id="bbbb2222", name="calm-lake"),
+    }
+
+
+def test_a_group_of_unlike_settings_is_not_averaged(tmp_path):
+    for n, lr in enumerate((0.1, 0.1, 0.3, 0.3, 0.5)):
+        write_wandb(tmp_path, run_record(f"r{n}", {"lr": lr}, "sweep"), *losses(FALLING), id=f"abc1234{n}")
+    assert list(trainreport.read(tmp_path).runs["group"][:4]) == ["sweep (lr=0.1)"] * 2 + ["sweep (lr=0.3)"] * 2
+
+
+def test_no_media_path_leads_outside(tmp_path):
+    (outside := tmp_path / "outside/private.png").parent.mkdir()
+    outside.write_bytes(picture := events.png(np.zeros((2, 2))))
+    paths = [
+        "media/own.png",
+        "../../../../outside/private.png",
+        str(outside),
+        "media/link.png",
+        "media/linked/private.png",
+    ]
+    rows = [history(step, {"a": {"_type": "image-file", "path": path}}) for step, path in enumerate(paths)]
+    (media := write_wandb(tmp_path / "logs", *rows) / "files/media").mkdir()
+    (media / "own.png").write_bytes(picture)
+    (media / "link.png").symlink_to(outside)
+    (media / "linked").symlink_to(outside.parent)
+    run, _ = only_run(tmp_path / "logs")
+    assert [image.source.rpartition("/")[2] for image in run.images] == ["own.png"]
+    assert any(note.startswith("4 logged picture") for note in run.notes)
+
+
+def test_the_page_has_notes_and_a_folded_system_section_but_no_address_or_secret(tmp_path):
+    config = {"owner": "someone@example.org", "api_key": "s3cr3tvalue", "repo": "git@example.org:team/model"}
+    measured = (stats(second, {"gpu.0.temp": 60 + second, "gpu.1.temp": 50}) for second in range(3))
+    run = run_record("a", config, notes="**Wider.** Ask someone@example.org")
+    write_wandb(tmp_path / "logs", run, field(26, field(6, "someone@example.org")), *losses(FALLING), *measured)
+    pages = write_report(tmp_path / "logs", tmp_path / "out")
+    html = "".join(page.read_text() for page in pages.values())
+    assert not any(hidden in html for hidden in ("someone@", "s3cr3tvalue"))
+    assert all(shown in html for shown in ("<strong>Wider.</strong>", "gpu.*.temp", "git@example.org:team"))
+    assert set(trainreport.read(tmp_path / "logs").scalars["tag"]) == {"loss"}

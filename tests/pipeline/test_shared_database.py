@@ -22,8 +22,10 @@ def test_one_changed_run_redoes_only_its_page(trainreport):
     assert json.loads(Path("reports/review.json").read_text())["candidates"][0]["head_start"]["reached"] == 0
 
     trainreport("nightly", "--date", "2024-01-02")
-    news = Path("reports/nightly/2024-01-02.md").read_text()
-    assert [id for id in "abcd" if f"run-{id}" in news] == ["a", "c"]
+    assert {
+        change["run"][-1] for change in json.loads(Path("reports/nightly/2024-01-02.json").read_text())["changes"]
+    } == {"a", "c"}
+    assert "run-a (crashed)" in Path("reports/nightly/2024-01-02.md").read_text()
     trainreport("build", "--out", "cold")
     assert {path: data for path, data in published().items() if path.startswith("runs/")} == {
         path: data for path, data in published("cold").items() if path.startswith("runs/")

@@ -112,3 +112,23 @@ def test_sacred(tables_of):
         [5, 1.5, 1704103200],
     ]
     assert (tables.runs["status"][0], list(tables.hparams["name"])) == ("crashed", ["model.width"])
+
+
+def test_sacred_with_the_curves_in_its_info(tables_of):
+    info = {"return_mean": [1, {"value": 3}], "return_mean_T": [100, 200]}
+    files = {
+        "info.json": info,
+        "config.json": {},
+        "run.json": {"experiment": {"name": "a"}, "status": "RUNNING"},
+        "cout.txt": "",
+    }
+    scalars = tables_of({f"1/{name}": json.dumps(content) for name, content in files.items()}).scalars
+    assert scalars[["tag", "step", "value"]].to_numpy().tolist() == [["return_mean", 100, 1], ["return_mean", 200, 3]]
+
+
+@pytest.mark.parametrize("last", ["", "9000 0.5 2000 set digest\n"])
+def test_a_long_metric_reads_the_same_with_and_without_an_odd_line(tmp_path, last):
+    values = [math.nan, -math.inf, *(1 / n for n in range(1, 1999))]
+    with (write_mlflow_run(tmp_path, "a", {"loss": values}) / "metrics/loss").open("a") as file:
+        file.write(last)
+    assert str(list(trainreport.read(tmp_path).scalars["value"])) == str(values + [0.5] * bool(last))

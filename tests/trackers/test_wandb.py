@@ -199,3 +199,24 @@ def test_the_page_has_notes_and_a_folded_system_section_but_no_address_or_secret
     assert not any(hidden in html for hidden in ("someone@", "s3cr3tvalue"))
     assert all(shown in html for shown in ("<strong>Wider.</strong>", "gpu.*.temp", "git@example.org:team"))
     assert set(trainreport.read(tmp_path / "logs").scalars["tag"]) == {"loss"}
+
+
+def test_a_printed_score_on_unknown_data_does_not_outrank_the_trackers(tmp_path):
+    folder = write_wandb(tmp_path, *(history(n, {"loss": loss, "accuracy": n / 10}) for n, loss in enumerate(FALLING)))
+    (folder / "files/output.log").write_text(
+        "".join(f"epoch {n} train_loss: 0.{9 - n}1 acc: 0.{n}7\n" for n in range(1, 5))
+    )
+    assert trainreport.read(tmp_path).runs["tag"][0] == "accuracy"
+
+
+def test_events_that_were_not_flushed_give_way_to_the_whole_curve(tmp_path):
+    values = [2 - n / 32 for n in range(30)]
+    events.write_events(tmp_path / "tb", events.curve("loss", values[:-1], start=START))
+    write_wandb(tmp_path, *losses(values))
+    assert list(trainreport.read(tmp_path).runs["best"]) == [values[-1]]
+
+
+def test_ctrl_c_that_the_trainer_caught_is_no_crash(tmp_path):
+    folder = write_wandb(tmp_path, *losses(FALLING), exit_record(0))
+    (folder / "files/output.log").write_text("Detected KeyboardInterrupt, attempting graceful shutdown ...\n")
+    assert trainreport.read(tmp_path).runs["status"][0] == "finished"

@@ -45,7 +45,7 @@ class Condition:
         if len(text) > _LONGEST:
             raise ValueError(f"is longer than {_LONGEST:,} characters")
         try:
-            self._tree = ast.parse(_QUOTED.sub(self._stand_in, text).strip(), mode="eval")
+            self._tree = ast.parse(_QUOTED.sub(self._stand_in, text).replace("\xa0", " ").strip(), mode="eval")
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             advice = "Compare with ==, quote text, and put an odd name in `backticks`"
             raise ValueError(f"'{text}' is not a condition. {advice}") from None

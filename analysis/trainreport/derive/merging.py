@@ -56,7 +56,7 @@ def merge(plan: RunPlan, logs: list[Log]) -> tuple[Run, list[Stream]]:
     joined = [Stream(chain.medium, _joined_series(chain.logs), chain.rank) for chain in chains]
     for place, stream in enumerate(joined):
         for series in stream.series:
-            series.stream = place
+            series.stream, series.medium = place, stream.medium
             run.series.append(series)
     run.hparams = _once_each(run.hparams)
     _mark_copied_figures(run.images)

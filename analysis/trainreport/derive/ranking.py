@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from trainreport.derive.tasks import is_adversarial, is_reinforcement, names_a_player
-from trainreport.tables.names import direction_of, is_reward, metric_key, role_of, words
+from trainreport.tables.names import direction_of, is_quality, is_reward, metric_key, role_of, words
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Series
 
@@ -29,7 +29,7 @@ _WHOLE_LOSS = re.compile(
 )
 _SETTING = re.compile(r"(?i)(?:^|/)(?:config|cfg|settings|args|params|hyperparam\w*)/")
 # A record, an extreme of a batch or an auxiliary head is a poor stand-in for the metric itself.
-_SIDELINE = {"best", "max", "min", "highest", "lowest", "aux", "auxiliary", "rejected", "chosen"}
+_SIDELINE = {"best", "max", "min", "highest", "lowest", "aux", "auxiliary", "rejected", "chosen", "margins"}
 _AVERAGE = {"mean", "avg", "average", "total", "episode", "episodic", "ep", "cumulative", "macro", "overall", "all"}
 _CLASS = re.compile(
     r"(?i)(?<![a-z])(?:class|cls|label)[ _/-]?\d|[/\[]\d+\]?$|\b(?:AP|IoU|Acc|Dice)[./-](?!\d|top|val|train|test)\w"
@@ -52,7 +52,19 @@ class Measures:
         """Those that may be the main metric without the user or the trainer having said so."""
         found = [one for one in self.ranked if role_of(one.metric) in _ROLE_ORDER[:4] and not _SETTING.search(one.tag)]
         found = [one for one in found if one.step_unit != "batch" and np.isfinite(one.value).any()] or found
-        return [one for one in found if not _is_constant(one)] or found
+        found = [one for one in found if not _is_constant(one)] or found
+        return [one for one in found if not self._is_outranked_by_tracker(one)] or found
+
+    def _is_outranked_by_tracker(self, series: Series) -> bool:
+        """What a script sends to its tracker says more than a printed number whose split had to be guessed."""
+        if not (series.medium == "console" and series.split_guessed and self._tracked):
+            return False
+        key = metric_key(series.metric)
+        return len(series) == 1 or any(one.held_out or metric_key(one.metric) == key for one in self._tracked)
+
+    @cached_property
+    def _tracked(self) -> list[Series]:
+        return [one for one in self.ranked if one.medium == "tracker" and is_quality(one.metric)]
 
     @cached_property
     def no_best_loss(self) -> str | None:

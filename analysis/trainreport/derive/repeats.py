@@ -42,7 +42,8 @@ def mark_repeats(streams: list[Stream]) -> None:
         kept, candidate = exact.live(), rough.live()
         if len(kept) and len(candidate):
             repeated = _repeated(kept, candidate)
-            if repeated.any() and repeated.mean() < _NEARLY_ALL and _repeated(candidate, kept).all():
+            enough = 1 if rough.medium == "tracker" else _NEARLY_ALL  # A tracker's values are as exact.
+            if repeated.any() and repeated.mean() < enough and _repeated(candidate, kept).all():
                 # The exact file is damaged or cut short. One whole curve serves better than two parts.
                 _mark(exact, np.ones(len(kept), bool))
             else:

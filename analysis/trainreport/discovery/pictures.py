@@ -75,7 +75,7 @@ def placing_of(path: str) -> Placing | None:
     if len(numbers) == 1 and numbers[0].isdecimal() and len(numbers[0]) < 10 and "batch" not in stem:
         is_bare = not re.search(r"[^\W\d_]", stem)
         if _SHOWS_SAMPLES.search(f"{folder}/{stem}") or (
-            is_bare and (_OUTPUT_FOLDER.search(folder) or folder == "images")
+            is_bare and (_OUTPUT_FOLDER.search(f"{above}/{folder}") or folder == "images")
         ):
             return Placing(_tag(folder, stem), int(numbers[0]), "number")
     is_result = _SHOWS_RESULT.search(name) or _OUTPUT_FOLDER.search(folder) or above == "plots"

@@ -117,7 +117,9 @@ class Stores:
     def _sacred(self, listing: Listing, names: set[str]) -> Iterator[Source]:
         is_numbered = posixpath.basename(listing.path).isdecimal()
         if {"run.json", "config.json"} <= names and ("cout.txt" in names or (is_numbered and "metrics.json" in names)):
-            files = self._take(listing, lambda file: file.name in ("run.json", "config.json", "metrics.json"))
+            files = self._take(
+                listing, lambda file: file.name in ("run.json", "config.json", "metrics.json", "info.json")
+            )
             yield Source("sacred", self._logdir, listing.path, tuple(files))
 
     def _projector(self, listing: Listing, names: set[str]) -> Iterator[Source]:

@@ -56,6 +56,8 @@ def split_and_metric(tag: str) -> tuple[str | None, str]:
     [('val', 'loss'), ('train', 'Loss'), ('val', 'Loss'), (None, 'lr')]
     >>> [split_and_metric(tag) for tag in ("v_loss", "train/val_loss", "val/IoU/train", "v_num", "valid_1's auc")]
     [('val', 'loss'), ('val', 'loss'), ('val', 'IoU/train'), (None, 'v_num'), ('val', 'auc')]
+    >>> split_and_metric("train_eval/mIoU")
+    ('train', 'mIoU')
     """
     if (translated := english(tag)) != tag:
         tag = " ".join(word for word in words(translated) if word.isascii())
@@ -64,6 +66,8 @@ def split_and_metric(tag: str) -> tuple[str | None, str]:
     found = list(_WORD.finditer(tag))
     if not (named := [word for word in found if word[0].lower() in LOGGED_SPLIT_WORDS]):
         return _abbreviated(tag, found)
+    if evaluated := re.match(r"(?i)train(?:ing)?[_ -]eval(?:uation)?/(.+)", tag):  # The training set, evaluated.
+        return "train", evaluated[1]
     # In "train/val_loss" the first word only names a section. A last word may be a class that is called "train".
     word = next((word for word in reversed(named) if word is not found[-1]), named[0])
     before = "" if word is not named[0] is found[0] and found[1] is word else tag[: word.start()]

@@ -42,7 +42,8 @@ class Series(Record):
     record: int = 0  # In a console log, the series that are printed on the same lines share it.
     closing: bool = False  # All its points were written after the training's last.
     split_guessed: bool = False  # Nothing says which data it was measured on.
-    stream: int = 0  # In a run, the place of its log among the others, the most exact first.
+    stream: int = 0  # In a run, the place of its log among the others, the most exact first,
+    medium: str = ""  # and the kind of that log.
     goal: str | None = None  # "lower" or "higher", where the script told its tracker which is better.
 
     @classmethod

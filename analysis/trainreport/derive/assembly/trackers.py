@@ -12,7 +12,7 @@ from trainreport.derive.assembly.copies import Hosts, exactness
 from trainreport.derive.assembly.digests import Digest
 from trainreport.derive.assembly.naming import folders_above
 from trainreport.derive.assembly.plans import Folders, Training, because
-from trainreport.derive.assembly.values import Overlap, overlap
+from trainreport.derive.assembly.values import Overlap, contradict, overlap
 from trainreport.tables.decisions import Answer
 from trainreport.tables.run import Tracked
 
@@ -130,13 +130,14 @@ def _same_values(log: Digest, hosts: Hosts) -> Iterator[tuple[int, Training]]:
 
 
 def _events_during(run: Training, hosts: Hosts) -> list[Training]:
-    """Where the script sends its settings to the tracker and its curves to TensorBoard."""
+    """Where the script sends some things to the tracker and others to TensorBoard."""
     log, (start, end) = run.logs[0], run.logs[0].times
     found = []
-    for host in hosts.with_events if start and end and not log.samples else ():
+    for host in hosts.with_events:
         began, ended = host.curves[0].times
         if start and end and began and ended and start - 1 <= began <= ended <= end + _SLACK:
-            found.append(host)
+            is_as_long = ended - began >= (end - start) / 2  # Else it may be another job, which has no tracker.
+            found += [host] * (not log.samples or (is_as_long and not contradict(log, host.curves[0])))
     return found
 
 

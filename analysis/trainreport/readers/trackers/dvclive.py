@@ -31,12 +31,14 @@ def read(source: Source, config: Config) -> list[Log]:
 def _read_curve(file: File, tag: str, log: Log) -> None:
     """The header has only the last part of the tag, and a time in milliseconds may come first."""
     header, *rows = [line.split("\t") for line in read_text(file).splitlines() if line.strip()] or [[]]
+    if (name := tag.rpartition("/")[2]) not in header and rows:
+        raise Unreadable(f"its first line names no column '{name}', between tabs")
     points: list[tuple[int, float, float]] = []
     for cells in rows:
         try:
-            row = dict(zip(header[:-1], cells[:-1], strict=True))
+            row = dict(zip(header, cells, strict=True))
             step = runs.step_of(float(row.get("step", len(points))), len(points))
-            points.append((step, float(cells[-1]), float(row.get("timestamp", "nan")) / 1000))
+            points.append((step, float(row[name]), float(row.get("timestamp", "nan")) / 1000))
         except ValueError:
             continue
     if points:

@@ -25,6 +25,7 @@ TABLES = {"runs", "metrics", "params", "tags", "experiments"}
 _STATUSES = {1: "RUNNING", 2: "SCHEDULED", 3: "FINISHED", 4: "FAILED", 5: "KILLED"}
 _CAUSES = {"FINISHED": "finished", "FAILED": "exception", "KILLED": "interrupted"}
 _SHOWN_TAGS = ("mlflow.runName", "mlflow.note.content", "mlflow.parentRunId")  # Its others name the user and host.
+_ARROW_FROM = 20_000  # Bytes. For fewer, starting its reader costs more than it saves.
 _COLUMNS = np.dtype([("time", "f8"), ("value", "f8"), ("step", "i8")])
 
 
@@ -82,6 +83,8 @@ def read(source: Source, config: Config) -> list[Log]:
 
 def _series_in(file: File, tag: str, problems: list[Problem]) -> list[Series]:
     """A line is "milliseconds value step". Old ones have no step, and a dataset's name and digest may follow."""
+    if file.size > _ARROW_FROM and (columns := _plain_columns(file)):
+        return [_series(tag, file.path, columns)]
     points, lost = [], 0
     for line in read_text(file).splitlines():
         if words := line.split():
@@ -94,7 +97,22 @@ def _series_in(file: File, tag: str, problems: list[Problem]) -> list[Series]:
     return [_series(tag, file.path, np.array(points, _COLUMNS))] if points else []
 
 
-def _series(tag: str, source: str, points: np.ndarray) -> Series:
+def _plain_columns(file: File) -> dict[str, np.ndarray] | None:
+    """None unless every line has just the three numbers."""
+    import pyarrow
+    from pyarrow import csv
+
+    types = {"time": pyarrow.int64(), "value": pyarrow.float64(), "step": pyarrow.int64()}
+    layout = csv.ReadOptions(use_threads=False, column_names=list(types)), csv.ParseOptions(delimiter=" ")
+    try:
+        with file.open() as stream:
+            table = csv.read_csv(stream, *layout, csv.ConvertOptions(column_types=types, null_values=[]))
+    except pyarrow.ArrowInvalid:
+        return None
+    return {name: np.from_dlpack(table[name].combine_chunks()) for name in types} if len(table) else None
+
+
+def _series(tag: str, source: str, points: np.ndarray | dict[str, np.ndarray]) -> Series:
     step, value = points["step"].copy(), points["value"].copy()
     return Series.of(tag, source, step, value, wall_time=points["time"] / 1000)
 

@@ -10,7 +10,7 @@ import pytest
 
 import trainreport
 from support import events
-from support.trackers import add_to_mlflow_database, write_mlflow_run
+from support.trackers import add_to_mlflow_database, losses, write_mlflow_run, write_wandb
 
 
 def snapshot(folder):
@@ -132,3 +132,12 @@ def test_a_long_metric_reads_the_same_with_and_without_an_odd_line(tmp_path, las
     with (write_mlflow_run(tmp_path, "a", {"loss": values}) / "metrics/loss").open("a") as file:
         file.write(last)
     assert str(list(trainreport.read(tmp_path).scalars["value"])) == str(values + [0.5] * bool(last))
+
+
+def test_a_run_that_reported_to_two_trackers_is_one_and_its_failure_stands(tmp_path):
+    values = [2.125, 1.625, 1.25, 0.875]
+    add_to_mlflow_database(tmp_path / "mlflow.db", "a", {"loss": values}, "FAILED")
+    write_wandb(tmp_path, *losses(values))
+    (tmp_path / "metrics.csv").write_text("step,loss\n" + "".join(f"{n},{loss}\n" for n, loss in enumerate(values)))
+    tables = trainreport.read(tmp_path)
+    assert (list(tables.runs["status"]), len(tables.scalars)) == (["crashed"], 4)

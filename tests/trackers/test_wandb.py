@@ -206,7 +206,7 @@ def test_a_printed_score_on_unknown_data_does_not_outrank_the_trackers(tmp_path)
     (folder / "files/output.log").write_text(
         "".join(f"epoch {n} train_loss: 0.{9 - n}1 acc: 0.{n}7\n" for n in range(1, 5))
     )
-    assert trainreport.read(tmp_path).runs["tag"][0] == "accuracy"
+    assert trainreport.read(tmp_path).runs["tag"][0] == "loss"
 
 
 def test_events_that_were_not_flushed_give_way_to_the_whole_curve(tmp_path):

@@ -56,11 +56,13 @@ class Measures:
         return [one for one in found if not self._is_outranked_by_tracker(one)] or found
 
     def _is_outranked_by_tracker(self, series: Series) -> bool:
-        """What a script sends to its tracker says more than a printed number whose split had to be guessed."""
-        if not (series.medium == "console" and series.split_guessed and self._tracked):
+        """What a script sends to its tracker says more than what it prints, unless only that was held out."""
+        if series.medium != "console" or not self._tracked:
             return False
-        key = metric_key(series.metric)
-        return len(series) == 1 or any(one.held_out or metric_key(one.metric) == key for one in self._tracked)
+        is_no_news = len(series) == 1 or any(
+            metric_key(one.metric) == metric_key(series.metric) for one in self._tracked
+        )
+        return any(one.held_out and len(one) > 1 for one in self._tracked) or (series.split_guessed and is_no_news)
 
     @cached_property
     def _tracked(self) -> list[Series]:

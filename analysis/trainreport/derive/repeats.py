@@ -42,8 +42,9 @@ def mark_repeats(streams: list[Stream]) -> None:
         kept, candidate = exact.live(), rough.live()
         if len(kept) and len(candidate):
             repeated = _repeated(kept, candidate)
-            enough = 1 if rough.medium == "tracker" else _NEARLY_ALL  # A tracker's values are as exact.
-            if repeated.any() and repeated.mean() < enough and _repeated(candidate, kept).all():
+            # A tracker's values are as exact, so there a single point more counts.
+            goes_on = rough.medium == "tracker" and len(candidate) > len(kept)
+            if repeated.any() and (goes_on or repeated.mean() < _NEARLY_ALL) and _repeated(candidate, kept).all():
                 # The exact file is damaged or cut short. One whole curve serves better than two parts.
                 _mark(exact, np.ones(len(kept), bool))
             else:

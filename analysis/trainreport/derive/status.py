@@ -49,11 +49,12 @@ def _end_mark(run: Run, *_: object) -> Answer[Status] | None:
     standing = [
         ending
         for ending in run.endings
-        if not (_resumed_after(ending, run) or _written_after(ending, run) or (ending.weak and _has_just_begun(run)))
+        if ending.by_tracker
+        or not (_resumed_after(ending, run) or _written_after(ending, run) or (ending.weak and _has_just_begun(run)))
     ]
     if not standing:
         return None
-    if run.tracked and any(one.cause == "finished" and not one.line for one in standing):
+    if any(one.cause == "finished" and one.by_tracker for one in standing):
         # A trainer may catch Ctrl-C and close in good order, which is how people stop a run that has done enough.
         standing = [one for one in standing if one.cause != "interrupted"]
     ending = min(reversed(standing), key=lambda ending: (causes.index(ending.cause), ending.weak))

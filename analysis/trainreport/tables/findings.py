@@ -45,4 +45,5 @@ class Ending(Record):
     source: str
     line: int | None = None  # The number of the deciding line, from 1.
     text: str = ""  # The deciding lines.
+    by_tracker: bool = False  # It watched the process to its end, so no later file can undo this.
     weak: bool = False  # Scripts print such lines after training, but also before it has got far.

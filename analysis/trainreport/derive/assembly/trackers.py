@@ -71,7 +71,29 @@ def join_trackers(trackers: list[Training], trainings: list[Training], hosts: Ho
         found[run].append(answer.value)
         because(run.items, answer.rule, answer.reason)
     joined = {training for own in found.values() for training in own}
-    return [one for one in trainings if one not in joined] + [_joined(run, found[run]) for run in trackers]
+    tracked = [_joined(run, found[run]) for run in trackers]
+    return [one for one in trainings if one not in joined] + _without_twins(tracked)
+
+
+def _without_twins(trainings: list[Training]) -> list[Training]:
+    """A trainer may report to several trackers at once."""
+    if len({log.reader for one in trainings for log in one.logs if log.tracked}) < 2:
+        return trainings
+    hosts = Hosts(trainings)
+    for guest in sorted(trainings, key=lambda one: (bool(one.logs[0].tracked), not one.logs[0].display_name)):
+        own = [log for log in guest.logs if log.tracked]
+        twins = [
+            host
+            for strength, host in _same_values(own[0], hosts)
+            if strength == Overlap.WHOLE and own[0].reader not in (log.reader for log in host.logs)
+        ]
+        if twins:
+            host = max(twins, key=lambda one: max(log.times[0] or 0 for log in one.logs))
+            host.add(guest.items, Answer(host, "it holds the same values as another tracker", "same values"))
+            host.other_folders += [guest.folder, *guest.other_folders]
+        else:
+            hosts.add(guest)
+    return [one for one in trainings if one in hosts.kept]
 
 
 def mark_earlier_launches(trainings: Iterable[Training]) -> None:
@@ -108,7 +130,7 @@ def _matches(trackers: list[Training], hosts: Hosts, taken: set[Training]) -> It
     latest_first = sorted(trackers, key=lambda run: -(_tracked(run).started or 0))
     found = [(strength, run, host) for run in latest_first for strength, host in _same_values(run.logs[0], hosts)]
     readers: dict[Training, set[str]] = defaultdict(set)
-    for _, run, host in sorted(found, key=lambda match: -match[0]):
+    for _, run, host in sorted(found, key=lambda match: (-match[0], not _is_namesake(*match[1:]))):
         if host not in taken and host.curves[0].reader not in readers[run]:
             taken.add(host)
             readers[run].add(host.curves[0].reader)
@@ -120,10 +142,16 @@ def _matches(trackers: list[Training], hosts: Hosts, taken: set[Training]) -> It
             yield run, Answer(own[0], "the events were written while it ran, and no others were", "same times")
 
 
+def _is_namesake(run: Training, host: Training) -> bool:
+    return posixpath.basename(host.folder) == run.logs[0].display_name
+
+
 def _same_values(log: Digest, hosts: Hosts) -> Iterator[tuple[int, Training]]:
     for host in hosts.near_in_value(log):
         strength = max(overlap(log, other) for other in host.curves)
-        if strength and not any(_apart_in_time(log, other) for other in host.curves if other.kind == "events"):
+        if strength and not any(
+            _apart_in_time(log, other) for other in host.curves if other.kind == "events" or other.tracked
+        ):
             # Where reruns wrote over one another in a folder of events, the last of them is what stands.
             ends = [other.times[1] or 0 for other in host.curves if other.kind == "events"]
             yield strength - len(Overlap) * (max(ends, default=0) > (log.times[1] or math.inf) + _SLACK), host

@@ -89,6 +89,8 @@ def _extent(curve: Curve, peak: int, level: float) -> tuple[int, int]:
 
 def _stands_out(curve: Curve, jump: Jump, threshold: float) -> bool:
     """Whether it is far beyond the scatter around it, and large beside what the run has learned."""
+    if jump.start == 1 and jump.end == len(curve):
+        return False  # It is the first point that stands out.
     reach = min(max(len(curve) // 8, 8), 200)
     sides = curve.values[max(jump.start - reach, 0) : jump.start], curve.values[jump.end : jump.end + reach]
     margin = threshold * (1 + 4 / sum(map(len, sides)))  # Few points say little about the noise.

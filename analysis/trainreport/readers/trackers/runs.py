@@ -83,7 +83,7 @@ def add_summary(log: Log, values: Mapping[str, Any], source: str) -> None:
 
 
 def add_ending(log: Log, cause: str | None, source: str, text: str) -> None:
-    log.endings += [Ending(cause, source, text=text)] if cause else []
+    log.endings += [Ending(cause, source, text=text, by_tracker=True)] if cause else []
 
 
 def describe(log: Log, facts: Mapping[str, str]) -> None:

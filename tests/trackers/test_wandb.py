@@ -220,3 +220,11 @@ def test_ctrl_c_that_the_trainer_caught_is_no_crash(tmp_path):
     folder = write_wandb(tmp_path, *losses(FALLING), exit_record(0))
     (folder / "files/output.log").write_text("Detected KeyboardInterrupt, attempting graceful shutdown ...\n")
     assert trainreport.read(tmp_path).runs["status"][0] == "finished"
+
+
+def test_an_epoch_logged_among_the_calls_gives_the_other_keys_their_epochs_and_a_picture_no_start(tmp_path):
+    histogram = {"_type": "histogram", "values": [1], "bins": [0, 1]}
+    rows = [{"loss": 2 - n / 9} if n % 3 < 2 else {"epoch": n // 3 + 1, "w": histogram} for n in range(9)]
+    write_wandb(tmp_path, *(history(n, row) for n, row in enumerate(rows)))
+    run, _ = only_run(tmp_path)
+    assert (run.steps_per_epoch, run.started) == (3, START)

@@ -149,7 +149,7 @@ def _named(namesakes: dict[str, list[list[Run]]], runs: list[Run]) -> Iterator[t
     """Each group under what its runs' names share and, where that is not enough, the settings that set it apart."""
     for shared, rivals in filter(itemgetter(1), namesakes.items()):
         settings = [_settings(members[0]) for members in rivals]
-        others = settings if shared or rivals[1:] else list(map(_settings, runs))
+        others = settings if shared or rivals[1:] else [settings[0] | _settings(run) for run in runs]
         telling = [name for name in settings[0] if len({own.get(name) for own in others}) > 1][:_MOST_NAMED]
         for members, own in zip(rivals, settings, strict=True):
             details = ", ".join(f"{name}={own[name].replace(_BLANK, '')[-40:]}" for name in telling if name in own)

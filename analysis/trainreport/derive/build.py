@@ -49,7 +49,8 @@ def build_run(plan: RunPlan, logs: list[Log], config: Config, now: float) -> Run
 
 def _set_times(run: Run, streams: list[Stream]) -> None:
     """From the most exact medium that has any: the times of a text log have no zone."""
-    columns = {"events": [np.array([row.wall_time for row in rows]) for rows in (run.histograms, run.images)]}
+    of_snapshots = "tracker" if streams and streams[0].medium == "tracker" else "events"
+    columns = {of_snapshots: [np.array([row.wall_time for row in rows]) for rows in (run.histograms, run.images)]}
     for stream in streams:
         columns.setdefault(stream.medium, []).extend(series.wall_time for series in stream.series)
     for medium, times in columns.items():

@@ -125,7 +125,9 @@ def _from_counter(steps: Ints, epochs: Ints, run: Run, basis: str) -> EpochMap |
         steps, epochs = steps[trained], epochs[trained]
     framework = framework_of(run.framework)
     from_one = first_epoch(framework.first_epoch, _lowest(epochs)).value == 1
-    lag = int(framework.first_step == 0 or steps.min() == 0 or (not from_one and _ends_in_nines(steps)))
+    tracked = (one.step[0] for one in run.series if one.medium == "tracker" and one.step_unit == "step" and len(one))
+    from_zero = framework.first_step == 0 or min([steps.min(), *tracked]) == 0
+    lag = int(from_zero or (not from_one and _ends_in_nines(steps)))
     done, index = steps + lag, epochs - int(from_one)
     if index.min() < 0:
         return None

@@ -48,7 +48,7 @@ class _Run:
         log = runs.new_log("MLflow", tracked, str(tags.get("mlflow.runName") or meta.get("run_name") or ""))
         log.series, log.hparams = self.series, self.params
         status = str(_STATUSES.get(runs.step_of(meta.get("status"), 0)) or meta.get("status"))
-        runs.add_ending(log, _CAUSES.get(status), self.source, f"MLflow recorded the status {status}.")
+        runs.add_ending(log, _CAUSES.get(status), self.source, f"MLflow recorded the status {status}")
         own = ", ".join(f"{name}={text[:80]}" for name, text in tags.items() if not name.startswith("mlflow."))
         about = {"run": self.id, "experiment": meta.get("experiment", ""), "nested in": tags.get(_SHOWN_TAGS[2], "")}
         runs.describe(log, about | {"tags": own})

@@ -154,7 +154,7 @@ class _Run:
         measured = self._stats.column("_timestamp")
         self._tracked.ended = max(filter(math.isfinite, (*times[-1:], *measured[-1:])), default=self._tracked.started)
         if (code := self._exit_code) is not None:
-            runs.add_ending(log, _CAUSES.get(code, "exception"), source, f"W&B recorded the exit code {code}.")
+            runs.add_ending(log, _CAUSES.get(code, "exception"), source, f"W&B recorded the exit code {code}")
         runs.describe(log, {"run": self._tracked.id} | self._about)
         return log
 

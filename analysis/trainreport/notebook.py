@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from trainreport.api import Location, read_runs
 from trainreport.config import Config, load_config
-from trainreport.derive.summary import summarise
+from trainreport.derive.summary import summaries_of
 from trainreport.pages.charts.data import json_markup
 from trainreport.pages.index.page import index_page
 from trainreport.pages.packing import Pack, pack_runs
@@ -60,7 +60,7 @@ def show(
 
 def _document(runs: list[Run], ledger: Ledger, config: Config) -> str:
     """A small viewer that carries the pages. A notebook is one file, so together they keep to `max_page_mb`."""
-    index = index_page([summarise(run) for run in runs], ledger, config)
+    index = index_page(summaries_of(runs), ledger, config)
 
     def page_of(run: Run, limit: float | None) -> str:
         return run_page(run, config.model_copy(update={"max_page_mb": limit or config.max_page_mb})).html

@@ -55,8 +55,31 @@ window.trainreport = (() => {
     heading.id = `${name}-title`;
     const dialog = html("dialog", { class: `modal ${name}`, "aria-labelledby": heading.id }, sheet);
     dialog.addEventListener("pointerdown", (event) => event.target === dialog && dialog.close());
+    dialog.addEventListener("close", () => !dialog.open && goBack());
     return document.body.appendChild(dialog);
   }
+
+  // An open window is an entry in the history, so that Back closes it. One that a link opened has that link's entry.
+  let isGoingBack = false;
+  const enter = () => ifAllowed(() => history.state?.dialog || history.pushState({ dialog: true }, ""));
+
+  function present(dialog, { isLinked = false } = {}) {
+    if (!dialog.open && !isLinked && !isGoingBack) enter();
+    dialog.showModal();
+  }
+
+  function goBack() {
+    if (!history.state?.dialog || isGoingBack) return;
+    isGoingBack = true;
+    history.back();
+  }
+
+  addEventListener("popstate", () => {
+    const open = document.querySelector("dialog.modal[open]");
+    if (isGoingBack && open) enter(); // Another was opened while the last one's entry was being left.
+    else if (!history.state?.dialog && !location.hash.startsWith("#explore=")) open?.close();
+    isGoingBack = false;
+  });
 
   function number(value, digits = 4) {
     if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "Inf" : "-Inf";
@@ -106,5 +129,6 @@ window.trainreport = (() => {
     }
   }
 
-  return { html, svg, all, ready, clamp, button, iconButton, choice, modal, number, matcher, lastUpTo, ifAllowed };
+  const widgets = { button, iconButton, choice, modal, present, isGoingBack: () => isGoingBack };
+  return { html, svg, all, ready, clamp, number, matcher, lastUpTo, ifAllowed, ...widgets };
 })();

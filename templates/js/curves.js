@@ -4,7 +4,8 @@
   const { column, clamp, lastUpTo } = trainreport;
   const USUAL_SMOOTHING = 0.5; // The slider's place that matches the static charts.
   const COLOURS = 8;
-  const BAND_POINTS = 300;
+  const DASHES = [null, "7 4", "2 4", "10 4 2 4"];
+  const WHOLE_IN_SINGLE = 2 ** 24;
   const TIME_LABELS = ["seconds", "minutes", "hours", "days"];
 
   function chartOf(figure) {
@@ -95,21 +96,28 @@
   }
 
   // The mean and one standard deviation either side, wherever at least two of the curves reach.
+  // `y`, `low` and `high` are of the values as logged. With smoothing, `trend` has the same to draw.
   function bandOf(curves) {
-    const places = [...new Set(curves.flatMap((curve) => [...curve.x]))].sort((a, b) => a - b);
-    const every = Math.ceil(places.length / BAND_POINTS);
-    const x = places.filter((_, at) => at % every === 0 || at === places.length - 1);
-    const columns = x.map((place) =>
-      curves.map((one) => interpolated(one.x, one.smooth ?? one.y, place)).filter(Number.isFinite),
-    );
+    const every = [...new Set(curves.flatMap((curve) => [...curve.x]))].sort((a, b) => a - b);
+    const valuesAt = (place, column) =>
+      curves.map((one) => interpolated(one.x, column(one), place)).filter(Number.isFinite);
+    const x = every.filter((place) => valuesAt(place, (one) => one.y).length > 1);
     const sum = (values) => values.reduce((total, value) => total + value, 0);
-    const y = columns.map((values) => sum(values) / values.length);
-    const spread = columns.map((values, at) =>
-      Math.sqrt(sum(values.map((value) => (value - y[at]) ** 2)) / (values.length - 1)),
-    );
-    const shared = (values) => values.filter((_, at) => columns[at].length > 1);
-    const edge = (sign) => shared(y.map((mean, at) => mean + sign * spread[at]));
-    return { x: shared(x), y: shared(y), low: edge(-1), high: edge(1) };
+
+    function over(column) {
+      const columns = x.map((place) => valuesAt(place, column));
+      const y = columns.map((values) => sum(values) / values.length);
+      const spread = columns.map((values, at) =>
+        Math.sqrt(sum(values.map((value) => (value - y[at]) ** 2)) / (values.length - 1)),
+      );
+      return { y, low: y.map((mean, at) => mean - spread[at]), high: y.map((mean, at) => mean + spread[at]) };
+    }
+
+    const trend = curves.some((one) => one.smooth) ? over((one) => one.smooth ?? one.y) : null;
+    // A seed that logged nothing there counts with what lies between its neighbours.
+    const isEstimate = (row) =>
+      curves.some((one) => x[row] > one.x[0] && x[row] < one.x.at(-1) && one.x[lastUpTo(one.x, x[row])] !== x[row]);
+    return { x, ...over((one) => one.y), trend, smooth: trend?.y, isEstimate };
   }
 
   // Grey curves cannot be told apart. Once few enough are switched on, they take the colours that are free.
@@ -117,6 +125,18 @@
     const free = [...Array(COLOURS).keys()].filter((colour) => !lines.some((line) => line.colour === colour));
     const greys = [...new Set(lines.filter((line) => line.colour < 0).map((line) => line.group ?? line.key))];
     return new Map(greys.length <= free.length ? greys.map((name, at) => [name, free[at]]) : []);
+  }
+
+  // Seeds that are shown singly take the colours that are free, or else dashes.
+  function toldApart(curves, groups) {
+    const free = [...Array(COLOURS).keys()].filter((colour) => !curves.some((curve) => curve.colour === colour));
+    const later = [...groups.values()].flatMap((seeds) => seeds.map((seed, at) => [seed, at]).slice(1));
+    const coloured = later.filter(([seed]) => seed.colour >= 0);
+    for (const [place, [seed, at]] of coloured.entries()) {
+      if (coloured.length <= free.length) seed.colour = free[place];
+      else seed.dashes = DASHES[at % DASHES.length];
+    }
+    return curves;
   }
 
   // What a view draws: {name, keys, colour, x, y, smooth} for a line, with `low` and `high` too for a band.
@@ -132,8 +152,8 @@
       x: line[view.x],
       smooth: smoothed(chart, line, view.smooth),
     }));
-    if (!view.band) return curves;
     const groups = Map.groupBy(curves, (curve) => (curve.group && !curve.faint && !curve.dots ? curve.group : curve));
+    if (!view.band) return toldApart(curves, groups);
     return [...groups].flatMap(([group, seeds]) => {
       const band = seeds.length > 1 && bandOf(seeds);
       if (!band || band.x.length < 2) return seeds;
@@ -170,15 +190,21 @@
       lines.some((line) => line[name]),
     );
     const cell = (values, at) =>
-      values ? digits(values[at], values instanceof Float32Array && !Number.isInteger(values[at])) : "";
+      values ? digits(values[at], values instanceof Float32Array && Math.abs(values[at]) < WHOLE_IN_SINGLE) : "";
+    const place = (line, at) => (chart.categories.length ? quoted(chart.categories[line.x[at]]) : cell(line.x, at));
+    const hasRuns = lines.some((line) => line.run);
     const rows = lines.flatMap((line) =>
       Array.from(line.y, (_, at) => [
         quoted(line.key),
-        ...names.map((name) => cell(line[name], at)),
+        ...names.map((name) => (name === "x" ? place(line, at) : cell(line[name], at))),
         line.total > line.n,
+        ...(hasRuns ? [quoted(line.run ?? "")] : []),
       ]),
     );
-    return [["series", ...names.map((name) => headers[name] ?? name), "thinned"], ...rows].join("\r\n") + "\r\n";
+    const own = lines.every((line) => line.dots) ? quoted(chart.axes.x ?? "x") : "x"; // A sweep's setting.
+    const header = ["series", ...names.map((name) => headers[name] ?? own), "thinned", ...(hasRuns ? ["run"] : [])];
+    const absent = chart.absent ? [[quoted(chart.absent), ...header.slice(1).fill("")]] : [];
+    return [header, ...rows, ...absent].join("\r\n") + "\r\n";
   }
 
   Object.assign(trainreport, { USUAL_SMOOTHING, chartOf, curvesOf, csvOf, reachOf, interpolated });

@@ -1,7 +1,7 @@
 // The explorer's list of curves: switch them on and off, find one among many, or single one out.
 (() => {
   "use strict";
-  const { html, button, matcher } = trainreport;
+  const { html, svg, button, matcher } = trainreport;
   const SHORT_LIST = 6; // A longer list gets a filter.
 
   // `change(hidden)` gets the keys that are now off; `single(key)` the key under the pointer, or null.
@@ -21,18 +21,23 @@
     });
 
     function reflect(view, curves) {
-      const drawnIn = new Map(curves.flatMap((curve) => curve.keys.map((key) => [key, curve.colour])));
+      const drawnIn = new Map(curves.flatMap((curve) => curve.keys.map((key) => [key, curve])));
       for (const { key, colour, faint, box, swatch } of rows) {
         box.checked = !view.hidden.has(key);
-        swatch.className = `swatch ${trainreport.colourClass(faint ? -1 : (drawnIn.get(key) ?? colour))}`;
+        const drawn = drawnIn.get(key);
+        swatch.className = `swatch ${trainreport.colourClass(faint ? -1 : (drawn?.colour ?? colour))}`;
+        const dashes = { d: "M0 4h22", stroke: "currentColor", "stroke-width": 2, "stroke-dasharray": drawn?.dashes };
+        swatch.replaceChildren(drawn?.dashes ? svg("svg", { width: 22, height: 8 }, svg("path", dashes)) : "");
       }
     }
 
     function narrow({ target }) {
       const matches = matcher(target.value);
       rows.forEach((row) => (row.node.hidden = !matches(row.key)));
-      showOnly((row) => !row.node.hidden);
     }
+
+    // Searching changes no choice, and these change only what was found. So a choice can be made from several searches.
+    const switchFound = (isOn) => showOnly((row) => (row.node.hidden ? row.box.checked : isOn));
 
     const tools = html(
       "div",
@@ -42,10 +47,12 @@
         class: "filter",
         placeholder: "Filter",
         "aria-label": "Filter curves",
+        title: "Enter shows only what is found",
         input: narrow,
+        keydown: ({ key }) => key === "Enter" && showOnly((row) => !row.node.hidden),
       }),
-      button("All", () => showOnly((row) => !row.node.hidden)),
-      button("None", () => showOnly(() => false)),
+      button("All", () => switchFound(true)),
+      button("None", () => switchFound(false)),
     );
     const list = html("ul");
     list.append(...rows.map((row) => row.node));

@@ -3,6 +3,8 @@
   "use strict";
   const { html, svg, number, clamp } = trainreport;
   const MOST_ROWS = 10;
+  const NARROW = "(max-width: 760px)"; // As in explorer.css, where the tip then lies below the chart.
+  const MOST_ROWS_NARROW = 3;
   const CLICK = 6; // A drag that is shorter than this many pixels is a click,
   const FLAT = 30; // and one that is flatter than this zooms only x.
   const REACH = 40; // How far past its ends a curve is still read.
@@ -13,7 +15,7 @@
       let [row, gap] = [-1, Infinity];
       curve.x.forEach((value, at) => {
         const away = Math.hypot(x.pixel(value) - left, curve.dots ? y.pixel(curve.y[at]) - top : 0);
-        if (away < gap && value >= x.low && value <= x.high) [row, gap] = [at, away];
+        if (away < gap && x.pixel(value) >= x.from - 1 && x.pixel(value) <= x.to + 1) [row, gap] = [at, away];
       });
       const isPast = !curve.dots && (left < x.pixel(curve.x[0]) - REACH || left > x.pixel(curve.x.at(-1)) + REACH);
       if (row < 0 || (isPast && curve.x.length > 1)) return [];
@@ -26,7 +28,7 @@
     const along = (value) =>
       drawn.axis === "elapsed" ? trainreport.duration(value) : (drawn.names.get(value) ?? number(value, 6));
     const columns = [
-      ["value", ({ curve, row }) => number(curve.y[row], 5)],
+      ["value", ({ curve, row }) => (curve.isEstimate?.(row) ? "≈ " : "") + number(curve.y[row], 5)],
       ["smoothed", ({ curve, row }) => curve.smooth && number(curve.smooth[row])],
       ["± 1 sd", ({ curve, row }) => curve.low && `${number(curve.low[row])} to ${number(curve.high[row])}`],
       [drawn.label, ({ curve, row }) => along(curve.x[row])],
@@ -62,20 +64,26 @@
     const layer = svg("svg", { class: "pointer", "aria-hidden": "true" });
     const tip = html("div", { class: "tip", role: "status" });
     let cursor = null; // The pixel column that is being read.
+    let stop = null; // The place among `stopsOf` that the keyboard has reached.
     let start = null; // Where a drag began.
 
     function clear() {
-      [cursor, start] = [null, null];
+      [cursor, stop, start] = [null, null, null];
       layer.replaceChildren();
       tip.replaceChildren();
       single(null);
     }
 
-    function read(left, top) {
+    // `wanted` is the curve to prefer, of dots that lie on one another.
+    function read(left, top, wanted) {
       const { x, y, curves, marks } = drawn();
-      const found = readings(drawn(), (cursor = left), top).sort((a, b) => a.distance - b.distance);
+      [cursor, stop] = [left, null];
+      const found = readings(drawn(), left, top).sort(
+        (a, b) => (b.curve === wanted) - (a.curve === wanted) || a.distance - b.distance,
+      );
       const isScatter = curves.every((curve) => curve.dots);
-      const listed = found.slice(0, isScatter ? 1 : MOST_ROWS).sort((a, b) => b.curve.y[b.row] - a.curve.y[a.row]);
+      const most = matchMedia(NARROW).matches ? MOST_ROWS_NARROW : MOST_ROWS;
+      const listed = found.slice(0, isScatter ? 1 : most).sort((a, b) => b.curve.y[b.row] - a.curve.y[a.row]);
       const dot = ({ curve, cx, cy }) =>
         cy >= y.to && cy <= y.from && svg("circle", { class: trainreport.colourClass(curve.colour), cx, cy, r: 4.5 });
       layer.replaceChildren(svg("g", {}, svg("line", { x1: left, x2: left, y1: y.to, y2: y.from }), listed.map(dot)));
@@ -83,15 +91,15 @@
         .filter((mark) => Math.abs(x.pixel(mark.x) - left) < 8)
         .slice(0, 4)
         .map((mark) => mark.label);
-      if (!isScatter && found.length > MOST_ROWS) notes.push(`The nearest ${MOST_ROWS} of ${found.length}`);
+      if (!isScatter && found.length > most) notes.push(`The nearest ${most} of ${found.length}`);
       tip.replaceChildren(
         ...(listed.length ? [table(drawn(), listed, found[0])] : []),
         ...notes.map((note) => html("p", {}, note)),
       );
       const beside = left + 16 + tip.offsetWidth < area.clientWidth ? left + 16 : left - 16 - tip.offsetWidth;
-      tip.style.left = `${Math.max(beside, 0)}px`;
+      tip.style.setProperty("--left", `${Math.max(beside, 0)}px`);
       const isHigh = top < (y.from + y.to) / 2; // The tip keeps to the other half, clear of what is being looked at.
-      tip.style.top = `${isHigh ? Math.max(y.from - tip.offsetHeight - 12, 0) : y.to + 12}px`;
+      tip.style.setProperty("--top", `${isHigh ? Math.max(y.from - tip.offsetHeight - 12, 0) : y.to + 12}px`);
       const isCrowded = !isScatter && curves.filter((curve) => !curve.faint).length > 3;
       single(isCrowded && found[0]?.distance < 14 ? found[0].curve.keys[0] : null);
     }
@@ -140,23 +148,51 @@
     area.addEventListener("blur", clear);
     area.addEventListener("dblclick", () => change({ xrange: null, yrange: null }));
 
-    // Moves the cursor by some points of the longest curve.
+    // Where the keyboard stops, from left to right: at each point of the longest curve, or at every dot.
+    function stopsOf({ curves }) {
+      const dots = curves.flatMap((curve) => (curve.dots ? Array.from(curve.x, (x, at) => ({ x, curve, at })) : []));
+      const longest = curves.reduce((a, b) => (!b.dots && b.x.length > a.length ? b.x : a), []);
+      const stops = longest.length ? [...new Set(longest)].map((x) => ({ x })) : dots;
+      return stops.sort((a, b) => a.x - b.x || a.curve.y[a.at] - b.curve.y[b.at]);
+    }
+
+    function stopAt(stops, place) {
+      const { x, y } = drawn();
+      const { curve, at } = stops[place];
+      read(x.pixel(stops[place].x), curve ? y.pixel(curve.y[at]) : y.to, curve);
+      stop = place;
+    }
+
+    // Past the edge of a zoomed view, the view follows.
     function walk(by) {
-      const { x, y, curves } = drawn();
-      const dots = curves.flatMap((curve) => (curve.dots ? [...curve.x] : []));
-      const longest = curves.reduce((a, b) => (b.x.length > a.length ? b.x : a), dots);
-      const stops = [...new Set(longest)]
-        .filter((value) => value >= x.low && value <= x.high)
-        .map(x.pixel)
-        .sort((a, b) => a - b);
-      const from = cursor === null ? (by > 0 ? -1 : stops.length) : trainreport.lastUpTo(stops, cursor);
-      if (stops.length) read(stops[clamp(from + by, 0, stops.length - 1)], y.to);
+      const [{ x }, stops] = [drawn(), stopsOf(drawn())];
+      if (!stops.length) return;
+      const upTo = (value) => trainreport.lastUpTo(stops.map((one) => one.x), value);
+      const edge = by > 0 ? upTo(x.low) - (stops[upTo(x.low)].x >= x.low) : upTo(x.high) + 1;
+      const place = clamp((stop ?? (cursor === null ? edge : upTo(x.value(cursor)))) + by, 0, stops.length - 1);
+      const left = x.pixel(stops[place].x);
+      const beyond = left - clamp(left, x.from, x.to);
+      if (Math.abs(beyond) > 0.5 && Number.isFinite(beyond)) {
+        const shift = beyond + (Math.sign(beyond) * (x.to - x.from)) / 4;
+        zoomWithin(x.from + shift, x.to + shift);
+      }
+      stopAt(stopsOf(drawn()), place);
+    }
+
+    // The view is moved, and if need be cut, so that it stays within the data.
+    function zoomWithin(from, to) {
+      const [first, last] = drawn().full.map(drawn().x.pixel);
+      if (to - from >= last - first - 0.5) return change({ xrange: null, yrange: null });
+      const shift = Math.max(first - from, 0) + Math.min(last - to, 0);
+      zoom([from + shift, to + shift]);
     }
 
     function zoomAround(factor) {
-      const { x } = drawn();
-      const centre = cursor ?? (x.from + x.to) / 2;
-      zoom([x.from, x.to].map((end) => centre + (end - centre) * factor));
+      const [{ x }, place] = [drawn(), stop];
+      const [centre, value] = cursor === null ? [(x.from + x.to) / 2] : [cursor, x.value(cursor)];
+      zoomWithin(...[x.from, x.to].map((end) => centre + (end - centre) * factor));
+      if (place !== null) stopAt(stopsOf(drawn()), place);
+      else if (value !== undefined) read(drawn().x.pixel(value), drawn().y.to);
     }
 
     area.addEventListener("keydown", (event) => {

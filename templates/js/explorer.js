@@ -3,7 +3,7 @@
   "use strict";
   const { html, svg, all, ready, button, iconButton, choice, ifAllowed } = trainreport;
   const AXIS_ORDER = ["x", "step", "epoch", "elapsed"];
-  const HINTS = "Drag to zoom, double-click to reset. Keys: ← → read values, + − 0 zoom, [ ] other charts.";
+  const HINTS = "Drag to zoom, double-click to reset. Keys: ← → read values and pan, + − 0 zoom, [ ] other charts.";
   let ui; // The window's parts, made when it first opens.
   let chart, view, drawn, drawnSize, legend, pendingLink;
 
@@ -94,7 +94,8 @@
       ]),
       ...Object.entries(chart.axes).filter(([name]) => !AXIS_ORDER.includes(name)),
     ];
-    ui.axis.replaceChildren(choice("x", "X axis", Object.fromEntries(labels), (x) => change({ x, xrange: null })));
+    const changeAxis = (x) => change({ x, xrange: trainreport.carried(chart, view.xrange, view.x, x) });
+    ui.axis.replaceChildren(choice("x", "X axis", Object.fromEntries(labels), changeAxis));
     ui.axis.hidden = labels.length < 2;
     ui.smoothing.parentElement.hidden = chart.lines.every((line) => line.dots);
     ui.seeds.hidden = !chart.hasSeeds;
@@ -103,7 +104,7 @@
     ui.heading.textContent = ui.heading.title = chart.title;
     ui.keys.replaceChildren(...legend.nodes);
     if (!ui.dialog.open || !ui.dialog.contains(document.activeElement)) {
-      ui.dialog.showModal();
+      trainreport.present(ui.dialog, { isLinked: Boolean(fields) });
       ui.area.focus();
     }
     draw();
@@ -151,6 +152,7 @@
       kept < logged &&
         `Thinned: this page holds ${count(kept)} of ${count(logged)} points, with the extremes. The scalars table has them all.`,
       unplaced && `Curves with no ${chart.axes[view.x]}, not drawn: ${count(unplaced)}.`,
+      chart.absent,
       negative && `Points at or below zero, off the log axis: ${count(negative)}.`,
     ].filter(Boolean);
   }
@@ -176,7 +178,9 @@
 
   function leave() {
     if (ui.dialog.open) return; // The event comes late, and another chart has been opened since.
-    if (location.hash.startsWith("#explore=")) link("");
+    clearTimeout(pendingLink);
+    if (location.hash.startsWith("#explore=") && !trainreport.isGoingBack()) link("");
+    else dispatchEvent(new CustomEvent("trainreport-view", { detail: "" }));
     document.getElementById(chart.id).querySelector(".explore").focus();
   }
 
@@ -184,7 +188,7 @@
     const fields = new URLSearchParams(location.hash.slice(1));
     const figure = figures().find((one) => one.id === fields.get("explore"));
     if (figure) open(figure, fields);
-    else ui?.dialog.close();
+    else if (!history.state?.dialog) ui?.dialog.close();
   }
 
   ready(() => {

@@ -3,28 +3,40 @@
   "use strict";
   const { html, all, ready, matcher } = trainreport;
 
+  const ITEMS = "[data-name]:not(.verdict *)"; // The verdict stays whole.
   let matches = () => true;
   let chosen = null; // The names of the runs and groups that a brush keeps.
   const isChosen = (run) => !chosen || run === undefined || chosen.has(run);
 
-  let rows; // Of the leaderboard, which know each run's label.
-  const rowOf = (run) => (rows ??= new Map(all("tr[data-run]").map((row) => [row.dataset.run, row]))).get(run);
+  // A run is also found by what its row says: its status, troubles and settings. A group is found by any of its runs.
+  let rows;
+  function wordsOf(name) {
+    rows ??= Map.groupBy(
+      all("tr[data-run]").flatMap(({ dataset }) => [dataset.run, dataset.group].map((key) => ({ key, dataset }))),
+      ({ key }) => key,
+    );
+    const own = (name !== undefined && rows.get(name)) || [];
+    const runs = own.filter(({ dataset }) => dataset.group !== undefined);
+    return own.length ? (runs.length ? runs : own).map(({ dataset }) => `${dataset.name} ${dataset.group ?? ""}`) : [""];
+  }
 
   // A chart of several runs keeps the curves that match, by its name and theirs together.
   trainreport.passesFilter = (item, run, words = "") =>
-    isChosen(run) && matches(`${item.dataset.name} ${run} ${words} ${rowOf(run)?.dataset.name ?? ""}`);
+    isChosen(run) && wordsOf(run).some((said) => matches(`${item.dataset.name} ${run ?? ""} ${words} ${said}`));
 
   trainreport.chooseRuns = (names) => {
     chosen = names && new Set(names);
-    all("[data-name]").forEach(applyTo);
+    all(ITEMS).forEach(applyTo);
   };
 
   function applyTo(item) {
     const runs = item.tagName === "FIGURE" ? all("[data-run]", item) : [];
     for (const part of runs) part.toggleAttribute("hidden", !trainreport.passesFilter(item, part.dataset.run));
+    // A run that the chart does not draw may still be in its explorer.
+    const hasRun = () => all("tr[data-group]").some(({ dataset }) => trainreport.passesFilter(item, dataset.run));
     item.hidden = runs.length
-      ? !chosen && runs.every((part) => part.hasAttribute("hidden"))
-      : !(isChosen(item.dataset.run) && matches(item.dataset.name));
+      ? !chosen && runs.every((part) => part.hasAttribute("hidden")) && !hasRun()
+      : !trainreport.passesFilter(item, item.dataset.run);
   }
 
   function apply(query, items, tally) {
@@ -36,6 +48,7 @@
       for (const link of all(`nav.contents a[href="#${CSS.escape(section.id)}"]`))
         link.parentElement.hidden = section.hidden;
     }
+    all(".more-below").forEach((note) => (note.hidden = isOn));
     const shown = items.filter((item) => !item.hidden);
     tally.textContent = !isOn ? "" : shown.length ? `${shown.length} of ${items.length}` : "No match";
     return isOn ? shown : [];
@@ -51,7 +64,7 @@
   }
 
   ready(() => {
-    const [tools, items] = [document.querySelector(".tools"), all("[data-name]")];
+    const [tools, items] = [document.querySelector(".tools"), all(ITEMS)];
     if (!tools || items.length < 2) return;
     const tally = html("output");
     const box = html("input", {
@@ -72,6 +85,8 @@
     });
     // A link to something hidden would lead nowhere.
     addEventListener("click", (event) => {
+      const asked = event.target.closest?.("[data-filter]")?.dataset.filter;
+      if (asked) return void apply((box.value = asked), items, tally);
       const target = document.getElementById(event.target.closest?.('a[href^="#"]')?.getAttribute("href").slice(1));
       if (target?.closest("[hidden]")) apply((box.value = ""), items, tally);
     });

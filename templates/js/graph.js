@@ -36,7 +36,7 @@
       const fold = document.getElementById(link.getAttribute("href").slice(1)).parentElement;
       all("details", blocks).forEach((other) => (other.open = other === fold || other.contains(link)));
       all(".net a", model).forEach((other) => other.classList.toggle("chosen", other === link));
-      fold.scrollIntoView({ block: "nearest" });
+      fold.scrollIntoView({ block: fold.offsetHeight > innerHeight * 0.7 ? "start" : "nearest" }); // Its name is on top.
     });
   }
 

@@ -4,12 +4,13 @@
   const { html, svg, all, ready, number, clamp } = trainreport;
   const VIEWS = { density: "Over time", ridges: "Ridges", step: "One step" };
   const STATISTICS = ["mean", "std", "min", "max"];
+  const WORTH_SAYING = 0.02; // The axis may leave out the tails of any snapshot.
   const MOST_RIDGES = 24;
   const MARGIN = { top: 14, right: 6, bottom: 38, left: 42 };
 
   function cardOf(figure) {
     const data = JSON.parse(figure.querySelector(".histogram-data").textContent);
-    for (const name of ["step", "place", "peak", ...STATISTICS]) data[name] = trainreport.column(data[name], data.n);
+    for (const name of ["step", "place", "peak", "off", ...STATISTICS]) data[name] = trainreport.column(data[name], data.n);
     return { figure, data, frame: figure.querySelector(".frame"), place: data.n - 1, hovered: null, isNear: false };
   }
 
@@ -72,12 +73,20 @@
   }
 
   function oneStep(data, at, box, x) {
-    const y = trainreport.scale([0, (data.peak[at] || 1) * 110], [box.bottom, box.top]);
+    // What is left on the axis of exploded values must not be blown up to fill it.
+    const peak = data.off[at] > 0.5 ? Math.max(data.peak[at], data.peak[0]) : data.peak[at];
+    const y = trainreport.scale([0, (peak || 1) * 110], [box.bottom, box.top]);
     const shape = (row, classes) => {
       const heights = massOf(data, row).map((mass) => box.bottom - Math.max(y.pixel(mass * 100), box.top));
       return svg("path", { class: classes, d: outline(heights, x, box.bottom, true) });
     };
-    return [trainreport.axes(x, y, "value (height: %; dashed: first)"), shape(at, "current"), shape(0, "initial")];
+    const warning = svg("text", { class: "off", x: (x.from + x.to) / 2, y: box.top - 2 }, offAxis(data, at));
+    return [trainreport.axes(x, y, "value (height: %; dashed: first)"), shape(at, "current"), shape(0, "initial"), warning];
+  }
+
+  function offAxis(data, at) {
+    if (data.flaws[at] || data.off[at] < WORTH_SAYING) return "";
+    return `${data.off[at] > 0.995 && data.off[at] < 1 ? "over 99" : Math.round(data.off[at] * 100)}% off the axis`;
   }
 
   function boxOf(frame) {
@@ -103,7 +112,8 @@
       frame.querySelector(".plot").append(svg("line", { class: "cursor", x1: x, x2: x, y2: "100%" }));
     }
     const facts = data.flaws[at] ? [data.flaws[at]] : STATISTICS.map((name) => `${name} ${number(data[name][at], 3)}`);
-    const step = html("b", {}, `${data.unit} ${data.step[at].toLocaleString("en-US")}`);
+    const remark = view === "step" ? "" : offAxis(data, at);
+    const step = html("b", {}, `${data.unit} ${data.step[at].toLocaleString("en-US")}`, remark && `, ${remark}`);
     card.figure.querySelector(".reading").replaceChildren(step, ...facts.map((fact) => html("span", {}, fact)));
   }
 

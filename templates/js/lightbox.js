@@ -8,6 +8,7 @@
   const bar = html("div", { class: "stepper" });
   let dialog;
   let current;
+  let wantedStep; // The last that the reader chose. A tag that lacks it must not lose it for the next.
 
   // The same picture of the batch at each step of its tag.
   function overTime(picture) {
@@ -21,8 +22,9 @@
     heading.textContent = heading.title = picture.alt;
     const zoom = Math.min(...["Width", "Height"].map((side) => stage[`client${side}`] / picture[`natural${side}`]));
     const size = { width: picture.naturalWidth, height: picture.naturalHeight };
+    const classes = [zoom >= 2 && "crisp", picture.classList.contains("clear") && "clear"];
     stage.replaceChildren(
-      html("img", { src: picture.src, alt: picture.alt, ...size, class: zoom >= 2 ? "crisp" : null }),
+      html("img", { src: picture.src, alt: picture.alt, ...size, class: classes.filter(Boolean).join(" ") }),
     );
     sizer.hidden = zoom >= 1;
     if (sizer.hidden) setActual(false);
@@ -34,9 +36,12 @@
     stage.scrollTo((stage.scrollWidth - stage.clientWidth) / 2, (stage.scrollHeight - stage.clientHeight) / 2);
   }
 
-  function open(picture) {
+  const stepOf = (picture) => Number(picture.closest("li")?.dataset.step);
+
+  function open(picture, step = stepOf(picture)) {
     dialog ??= build();
-    if (!dialog.open) dialog.showModal();
+    if (!dialog.open) trainreport.present(dialog);
+    wantedStep = step;
     const pictures = overTime(picture);
     bar.hidden = pictures.length < 2;
     if (bar.hidden) {
@@ -45,16 +50,20 @@
       return;
     }
     const caption = (at) => pictures[at].closest("li").querySelector(".note").textContent;
-    const [input, output] = trainreport.slider(pictures.length, caption, (at) => show(pictures[at]));
+    const [input, output] = trainreport.slider(pictures.length, caption, (at) => {
+      wantedStep = stepOf(pictures[at]);
+      show(pictures[at]);
+    });
     bar.replaceChildren(input, output);
     input.value = pictures.indexOf(picture);
     input.dispatchEvent(new Event("input"));
+    wantedStep = step;
     input.focus();
   }
 
   // Goes to the neighbouring picture of the batch, or to the next tag at about the same step.
   function move(by) {
-    const step = Number(current.closest("li")?.dataset.step);
+    const step = wantedStep;
     const frameOf = (reel) => {
       const frames = all("li", reel);
       if (reel.contains(current)) return current.closest("li");
@@ -67,7 +76,7 @@
     };
     const reels = Number.isNaN(step) ? [] : all(".reel:not([hidden])"); // A review's frames are sides, with no steps.
     const pictures = reels.length ? reels.flatMap((reel) => all("img", frameOf(reel))) : all("img.picture");
-    open(pictures.at((pictures.indexOf(current) + by) % pictures.length));
+    open(pictures.at((pictures.indexOf(current) + by) % pictures.length), step);
   }
 
   function build() {
@@ -78,10 +87,14 @@
     ];
     const made = modal("lightbox", heading, actions, stage, bar);
     made.addEventListener("keydown", (event) => {
-      const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-      if (!by || event.target === stage) return;
+      const [down, across] = [{ ArrowUp: -1, ArrowDown: 1 }, { ArrowLeft: -1, ArrowRight: 1 }].map((by) => by[event.key]);
+      const slider = bar.hidden ? null : bar.querySelector("input");
+      const isScrolling = event.target === stage && stage.classList.contains("actual");
+      if (!(down || across) || isScrolling || (across && event.target === slider)) return;
       event.preventDefault();
-      move(by);
+      if (down || !slider) return move(down ?? across);
+      slider.valueAsNumber += across;
+      slider.dispatchEvent(new Event("input"));
     });
     return made;
   }

@@ -24,12 +24,14 @@
     requestAnimationFrame(mark);
   }
 
-  // Section toolbars stick just below the contents list, whose height depends on how it wraps.
+  // Toolbars stick, and links land, just below the contents list, whose height depends on how it wraps.
   function publishHeight(contents) {
-    new ResizeObserver(() => {
+    const publish = () => {
       const height = getComputedStyle(contents).position === "sticky" ? contents.offsetHeight : 0;
-      all(".stepper").forEach((bar) => bar.style.setProperty("--contents-height", `${height}px`));
-    }).observe(contents);
+      document.documentElement.style.setProperty("--contents-height", `${height}px`);
+    };
+    new ResizeObserver(publish).observe(contents);
+    publish();
   }
 
   let openedForPrint = [];

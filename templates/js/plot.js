@@ -3,6 +3,7 @@
   "use strict";
   const { svg, scale, clamp, lastUpTo } = trainreport;
   const FEW_POINTS = 60; // Up to here, each point in view gets a dot.
+  const MANY_POINTS = 6000;
   const HUGE = 1e300;
   const colourClass = (colour) => (colour < 0 ? "cx" : `c${colour}`);
 
@@ -24,15 +25,17 @@
   function ranges(chart, view, curves) {
     const usable = (range, log) => (range && (!log || range[0] > 0) ? range : null);
     const xs = curves.map((curve) => curve.x);
-    const whole = chart.x.ticks && usable([chart.x.low, chart.x.high], view.logx);
-    const x = usable(view.xrange, view.logx) ?? whole ?? extent(xs, view.logx, 0) ?? [1, 10];
+    const whole = chart.x.ticks ? usable([chart.x.low, chart.x.high], view.logx) : null;
+    const full = whole ?? extent(xs, view.logx, 0) ?? [1, 10];
+    const x = usable(view.xrange, view.logx) ?? full;
     const inView = (curve, values) => values?.filter((_, at) => curve.x[at] >= x[0] && curve.x[at] <= x[1]) ?? [];
-    const lists = curves.flatMap((curve) => [curve.y, curve.low, curve.high].map((values) => inView(curve, values)));
+    const drawnOf = ({ y, low, high }) => [y, low, high];
+    const lists = curves.flatMap((curve) => drawnOf(curve.trend ?? curve).map((values) => inView(curve, values)));
     const bulk = view.outliers
       ? null
       : lists.map((values) => values.filter((y) => y >= chart.y.low && y <= chart.y.high));
     const fitted = (bulk && extent(bulk, view.logy, 0.05)) ?? extent(lists, view.logy, 0.05) ?? [1, 10];
-    return [x, usable(view.yrange, view.logy) ?? fitted];
+    return [x, usable(view.yrange, view.logy) ?? fitted, full];
   }
 
   // The rows that are in view, and one more on each side so that lines reach the edges.
@@ -41,7 +44,18 @@
       ? [0, curve.x.length - 1]
       : [lastUpTo(curve.x, x.low), lastUpTo(curve.x, x.high) + 1];
     const start = Math.max(curve.x.indexOf(curve.x[first]), 0);
-    return Array.from({ length: Math.min(last, curve.x.length - 1) - start + 1 }, (_, at) => start + at);
+    const rows = Array.from({ length: Math.min(last, curve.x.length - 1) - start + 1 }, (_, at) => start + at);
+    return curve.dots || rows.length < MANY_POINTS ? rows : outermost(rows, curve, x);
+  }
+
+  // Of each pixel column its ends, its extremes and its first gap, which draw the same picture.
+  function outermost(rows, { x: places, y }, x) {
+    return [...Map.groupBy(rows, (row) => Math.round(x.pixel(places[row]))).values()].flatMap((own) => {
+      const finite = own.filter((row) => Number.isFinite(y[row]));
+      const extremes = [1, -1].map((sign) => finite.reduce((a, b) => (sign * y[b] > sign * y[a] ? b : a), finite[0]));
+      const kept = new Set([own[0], ...extremes, own.find((row) => !Number.isFinite(y[row])), own.at(-1)]);
+      return [...kept].filter((row) => row !== undefined).sort((a, b) => a - b);
+    });
   }
 
   function curveShapes(curve, x, y, isCrowded) {
@@ -54,10 +68,11 @@
     const joined = (values) =>
       rows
         .map((row, at) =>
-          !has(values, row) ? "" : at && has(values, row - 1) ? `L${point(values, row)}` : `M${point(values, row)}h0`,
+          !has(values, row) ? "" : at && has(values, rows[at - 1]) ? `L${point(values, row)}` : `M${point(values, row)}h0`,
         )
         .join("");
-    const path = (name, d) => d && svg("path", { class: name, d });
+    const path = (name, d, dashes) => d && svg("path", { class: name, d, "stroke-dasharray": dashes });
+    const { low, high } = curve.trend ?? curve;
     const known = rows.filter((row) => has(curve.y, row));
     // One sign for every few pixels, along an edge.
     const signs = (flagged, top, shape) =>
@@ -67,16 +82,16 @@
         .join("");
     const edge = curve.low &&
       known.length && [
-        ...known.map((row) => point(curve.high, row)),
-        ...known.map((row) => point(curve.low, row)).reverse(),
+        ...known.map((row) => point(high, row)),
+        ...known.map((row) => point(low, row)).reverse(),
       ];
     const isDotted = curve.dots || (!curve.faint && !curve.low && rows.length <= (isCrowded ? 1 : FEW_POINTS));
     const isFlagged = !curve.faint && curve.colour >= 0;
     return [
       edge && path("band", `M${edge.join("L")}z`),
-      curve.smooth && curve.colour >= 0 && path("raw", joined(curve.y)),
+      curve.smooth && !curve.trend && curve.colour >= 0 && path("raw", joined(curve.y)),
       !curve.dots &&
-        path(`line${curve.dashed ? " dashed" : ""}${curve.faint ? " faint" : ""}`, joined(curve.smooth ?? curve.y)),
+        path(`line${curve.dashed ? " dashed" : ""}${curve.faint ? " faint" : ""}`, joined(curve.smooth ?? curve.y), curve.dashes),
       isDotted && path(curve.smooth ? "dots raw" : "dots", known.map((row) => `M${point(curve.y, row)}h0`).join("")),
       isFlagged &&
         path(
@@ -116,6 +131,15 @@
     return chart.marks.map((mark) => ({ ...mark, x: guide.x === guide[view.x] ? mark.x : moved(mark.x) }));
   }
 
+  // A range on one x axis, as the same stretch of training on another.
+  function carried(chart, range, from, to) {
+    const guide = chart.lines.filter((line) => line[from] && line[to] && !line.faint).sort((a, b) => b.n - a.n)[0];
+    if (!range || !guide) return null;
+    const along = guide[from];
+    const [low, high] = range.map((end) => trainreport.interpolated(along, guide[to], clamp(end, along[0], along.at(-1))));
+    return low < high ? [low, high].map((end) => Number(end.toPrecision(7))) : null;
+  }
+
   function markShape(mark, x, y) {
     const [left, top] = [x.pixel(mark.x), mark.y == null ? y.from : y.pixel(mark.y)];
     const attributes = { class: `mark ${mark.kind}` };
@@ -130,7 +154,7 @@
   function plot(canvas, chart, view) {
     const { width, height } = canvas.getBoundingClientRect();
     const curves = trainreport.curvesOf(chart, view);
-    const [xRange, yRange] = ranges(chart, view, curves);
+    const [xRange, yRange, full] = ranges(chart, view, curves);
     const y = scale(yRange, [height - 40, 8], { log: view.logy });
     const left = 14 + 7.2 * Math.max(4, ...y.ticks(48).map((tick) => tick.text.length));
     const x = scale(xRange, [left, width - 18], { log: view.logx, kind: view.x });
@@ -158,8 +182,9 @@
       canvas.append(
         svg("text", { class: "nothing", x: "50%", y: "45%", "text-anchor": "middle" }, "No curve is switched on"),
       );
-    return { x, y, curves, marks, names, axis: view.x, label: chart.axes[view.x] };
+    chart.categories.forEach((name, place) => names.set(place, name));
+    return { x, y, full, curves, marks, names, axis: view.x, label: chart.axes[view.x] };
   }
 
-  Object.assign(trainreport, { plot, colourClass });
+  Object.assign(trainreport, { plot, carried, colourClass });
 })();

@@ -1,56 +1,13 @@
 """The chart explorer, as a reader uses it."""
 
-import csv
 import re
 
 import pytest
 from playwright.sync_api import expect
 
 from support import events
+from support.explorer import address, downloaded, drag, explore, point, reading, x_labels, y_labels
 from support.reports import write_report
-
-
-def explore(page, title):
-    page.get_by_role("button", name=f"Explore {title}", exact=True).click()
-    return page.get_by_role("dialog")
-
-
-def address(page):
-    return page.evaluate("location.href")  # `page.url` may lag behind.
-
-
-def x_labels(explorer):
-    return explorer.locator('.axes text[text-anchor="middle"]').all_text_contents()
-
-
-def y_labels(explorer):
-    return explorer.locator('.axes text[text-anchor="end"]').all_text_contents()
-
-
-def point(explorer, across, down=0.5):
-    """The screen position at those shares of the plot."""
-    base, area = explorer.locator(".axes .base").bounding_box(), explorer.locator(".canvas").bounding_box()
-    return base["x"] + base["width"] * across, area["y"] + (base["y"] - area["y"]) * down
-
-
-def drag(page, start, end):
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=2)
-    page.mouse.up()
-
-
-def reading(explorer, name):
-    """The tooltip's row for a curve, by column."""
-    columns = explorer.locator(".tip thead th").all_text_contents()
-    cells = explorer.locator(".tip tbody tr", has_text=name).locator("td").all_text_contents()
-    return dict(zip(columns, cells[1:], strict=True))
-
-
-def downloaded(page):
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download CSV").click()
-    return list(csv.DictReader(download.value.path().read_text().splitlines()))
 
 
 def test_a_click_on_a_chart_opens_it_and_hovering_reads_its_values(visit, rich):
@@ -107,8 +64,8 @@ def test_log_axes_count_the_points_that_they_cannot_show(visit, rich):
     expect(explorer).to_contain_text("off the log axis: 1.")
 
 
-def test_a_thinned_curve_says_so_and_keeps_its_spike(visit, rich):
-    page = visit(rich)
+def test_a_thinned_curve_says_so_and_keeps_its_spike(visit, logs, tmp_path):
+    page = visit(write_report(logs / "rich", tmp_path, max_page_mb=0.6)["rich"])
     explorer = explore(page, "spiky")
     expect(explorer).to_contain_text(re.compile(r"Thinned: this page holds [\d,]+ of 20,000 points"))
     assert max(map(float, y_labels(explorer))) < 2

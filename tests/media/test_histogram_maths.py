@@ -76,7 +76,7 @@ def test_an_explosion_is_clipped_and_named(calm, wild, low, high):
     snapshots += [uniform(low, high, calm + step) for step in range(wild)]
     chart = evolution_figure("w", "w", evolution_of(snapshots, 16)).chart
     assert 1 <= chart.y.high < 1.2
-    assert chart.notes[0].startswith(f"Axis clipped in {wild} snapshot")
+    assert chart.notes[0].startswith("Off the axis " + f"in {wild} snapshots, first " * (wild > 1) + f"at step {calm}:")
 
 
 def test_weights_that_grow_from_near_zero_are_not_clipped():

@@ -181,7 +181,7 @@ def test_choices_too_long_for_an_axis_get_letters_and_a_key():
 def test_an_overlay_takes_the_usual_spelling_and_names_the_run_that_it_cannot_draw():
     curves = {
         "a": series("val_loss_epoch", [2, 1]),
-        "b": series("val_loss", [2, 1]),
+        "b": series("val_loss", [3, 1]),
         "c": series("val_loss", [2, 1], step_unit="line"),
     }
     (chart,) = overlay_charts({name: [make_run(curve, name=name)] for name, curve in curves.items()})

@@ -2,7 +2,7 @@
 
 from trainreport.api import read_runs
 from trainreport.config import load_config
-from trainreport.derive.summary import summarise
+from trainreport.derive.summary import summaries_of
 from trainreport.pages.index.page import index_page
 from trainreport.pages.run.page import run_page
 
@@ -19,7 +19,7 @@ def write_report(logdir, outdir, **settings):
     config = load_config(None, {"logdir": logdir, **settings})
     runs, ledger = read_runs(config)
     pages = {run.name: run_page(run, config) for run in runs}
-    pages["index"] = index_page([summarise(run) for run in runs], ledger, config)
+    pages["index"] = index_page(summaries_of(runs), ledger, config)
     for page in pages.values():
         for path, data in {page.path: page.html.encode(), **page.files}.items():
             (outdir / path).parent.mkdir(parents=True, exist_ok=True)

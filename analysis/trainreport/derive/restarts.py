@@ -45,9 +45,8 @@ def mark_restarts(run: Run) -> None:
         _purge(run, restart)
     for restart in run.restarts:
         rule = "declared by the writer" if restart.declared_at else "steps go back and carry on"
-        reason = (
-            f"it went on from {restart.step_unit} {restart.step:,}, which rewrote {plural(restart.hidden, 'point')}"
-        )
+        place = f"{restart.step_unit} {restart.step:,}" + " as logged" * (restart.step_unit == "epoch")
+        reason = f"it went on from {place}, which rewrote {plural(restart.hidden, 'point')}"
         run.decisions.append(Decision("restart", rule, reason, restart.source))
 
 

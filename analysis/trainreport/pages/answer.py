@@ -1,7 +1,9 @@
 """What a page says first about a run, in words."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from trainreport.tables.findings import SEVERITIES, kind_name
 from trainreport.tables.names import role_of
 from trainreport.tables.numbers import count, duration, number, plural
 from trainreport.tables.run import Fact, Run
-from trainreport.tables.scalars import Result
+from trainreport.tables.scalars import Result, interval
 
 _MOST_RESULTS = 3
 _UNIT_NOUNS = {"line": "point"}
@@ -127,12 +129,21 @@ def _result_tile(result: Result) -> Tile:
 
 
 def _length_tile(run: Run) -> Tile | None:
-    reached = []
-    if epochs := max((one.last_epoch for one in run.results if one.last_epoch is not None), default=None):
-        reached.append(_out_of("epoch", epochs, run.fact("total_epochs")))
+    epochs = max((one.last_epoch for one in run.results if one.last_epoch is not None), default=None)
     steps = max((one.last_step for one in run.results if one.step_unit == "step"), default=None)
+    planned_epochs, planned_steps = run.fact("total_epochs"), run.fact("total_steps")
+    label, reached = "Trained to", []
+    if run.status == "finished" and epochs and epochs % 1:
+        # It logs every so many steps, and so not at its very end.
+        if planned_epochs and planned_epochs.value == math.ceil(epochs) and _is_last_due(run, epochs):
+            steps_after = [f"last logged at step {count(steps)}"] if steps else []
+            reached, epochs, steps = [f"epoch {count(planned_epochs.value)}", *steps_after], None, None
+        else:
+            label, planned_epochs = "Last logged at", None
+    if epochs:
+        reached.append(_out_of("epoch", epochs, planned_epochs))
     if steps and abs(steps - (epochs or 0)) > 1:
-        reached.append(_out_of("step", steps, run.fact("total_steps")))
+        reached.append(_out_of("step", steps, planned_steps))
     details = [f"in {duration(seconds)}"] if (seconds := duration_of(run)) else []
     # One restart shows once in each kind of log that saw it, so count those that a single series shows.
     shown = Counter((tag, restart.step_unit) for restart in run.restarts for tag in restart.tags or [""])
@@ -140,12 +151,36 @@ def _length_tile(run: Run) -> Tile | None:
     details += [plural(restarts, "restart")] if restarts else []
     if not reached:
         return Tile("Trained for", duration(seconds), details[1:]) if seconds else None
-    return Tile("Trained to", reached[0], [*reached[1:], ", ".join(details)])
+    return Tile(label, reached[0], [*reached[1:], ", ".join(details)])
+
+
+def _is_last_due(run: Run, epochs: float) -> bool:
+    """Whether the epoch ends before another point would have been logged."""
+    lasting = [one.epoch for one in run.series if len(one) > 1 and one.epoch[-1] == epochs]
+    return math.ceil(epochs) - epochs <= max(map(interval, lasting), default=0) * 1.01
 
 
 def _out_of(unit: str, reached: float, planned: Fact | None) -> str:
     early = planned and planned.value > reached + (unit == "step")  # Steps may be counted from 0.
     return f"{unit} {count(reached)}" + (f" of {count(planned.value)}" if planned and early else "")
+
+
+def best_checkpoint_tile(runs: Sequence[Run], like: Result) -> Tile | None:
+    """Of the runs that choose theirs by this metric. The best peak may never have been saved.
+
+    Where no file's score is known, it is that of the first run, which is the leader.
+    """
+    own = [run for run in runs if run.best_checkpoint and run.main and run.main.measure == like.measure]
+    sign = -1 if like.direction == "higher" else 1
+    scored = [(sign * value, at) for at, run in enumerate(own) if (value := checkpoint_score(run)) is not None]
+    run = own[min(scored)[1]] if scored and like.direction else own[0] if own and own[0] is runs[0] else None
+    tile = checkpoint_tile(run) if run else None
+    return replace(tile, run=run.name, title=run.title) if run and tile else None
+
+
+def checkpoint_score(run: Run) -> float | None:
+    value = run.best_checkpoint.value if run.best_checkpoint else None
+    return value if value is not None and math.isfinite(value) else None
 
 
 def checkpoint_tile(run: Run) -> Tile | None:

@@ -43,6 +43,10 @@ def code(value: object, limit: int = 300, as_text: Callable[[str, int], str] = t
     return as_text(line, limit) if not line or re.search(r"[`|<@]|\]\(", line) else f"`{line}`"
 
 
+def checkpoint_line(path: str, details: Sequence[str]) -> str:
+    return f"Checkpoint to use: {code(path, 1000)} ({text('; '.join(filter(None, details)))})"
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[int] = ()) -> str:
     """A table of cells that are Markdown already. The columns listed in `numeric` are aligned right."""
     rule = ["--:" if column in numeric else "---" for column in range(len(header))]

@@ -15,6 +15,7 @@ from trainreport.tables.numbers import number
 
 # Images take only the room that the rest leaves, so they go first. Then points go, then minor charts.
 _DETAILS = (
+    Detail(unthinned=True),
     Detail(),
     Detail(points=0.4),
     Detail(points=0.15),

@@ -9,17 +9,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
 from markupsafe import Markup
 
 from trainreport.config import Config
 from trainreport.figures.curves.chart import Chart
 from trainreport.pages import templating
+from trainreport.pages.charts.data import hidden_points, unthinned
 from trainreport.pages.charts.markup import chart_markup
 from trainreport.pages.paths import slug
 from trainreport.tables.numbers import plural
 
 T = TypeVar("T")
 
+_POINTS_A_MB = 20_000  # About half of it.
 _MEDIA_TYPES = {"jpg": "image/jpeg", "svg": "image/svg+xml", "mp3": "audio/mpeg"}
 _MEDIA_TYPES |= {name: f"audio/{name}" for name in ("wav", "ogg", "flac")}
 
@@ -41,6 +44,7 @@ class Detail:
 
     points: float = 1.0
     charts: float = 1.0
+    unthinned: bool = False  # The explorer gets every point, where there is room.
     interactive: bool = True  # The last to go are the scripts, and the data that they read.
 
 
@@ -55,6 +59,7 @@ class Context:
     files: dict[str, bytes] = field(default_factory=dict)
     omissions: list[str] = field(default_factory=list)
     has_charts: bool = False
+    _more_points: int = 0
     _anchors: set[str] = field(default_factory=set)
 
     @property
@@ -108,9 +113,16 @@ class Context:
         self._anchors.add(anchor)
         return anchor
 
-    def chart(self, chart: Chart, anchor: str | None = None, *, minor: bool = False) -> Markup:
-        """A chart as a figure, with its legend and the data for the explorer."""
+    def room_for_points(self, charts: Sequence[Chart]) -> list[bool]:
+        """Which may keep every point: those that would fit if no other took more than they."""
+        wanted = np.array([hidden_points(chart) for chart in charts], int)
+        room = (self.config.max_page_mb * _POINTS_A_MB - self._more_points) * self.detail.unthinned
+        fits = [bool(more > 0 and np.minimum(wanted, more).sum() <= room) for more in wanted]
+        self._more_points += int(wanted[fits].sum())
+        return fits
+
+    def chart(self, chart: Chart, anchor: str | None = None, *, minor: bool = False, whole: bool = False) -> Markup:
+        """A chart as a figure, with its legend and the data for the explorer: with `whole`, every point."""
         self.has_charts = True
-        return chart_markup(
-            chart, anchor or self.anchor("chart", chart.id), self.config, minor=minor, data=self.detail.interactive
-        )
+        data = (unthinned(chart) if whole else chart) if self.detail.interactive else None
+        return chart_markup(chart, anchor or self.anchor("chart", chart.id), self.config, minor=minor, data=data)

@@ -1,11 +1,14 @@
-"""The tags that the user wants on the pages."""
+"""A run as pages show it: with the tags that the user wants, and with one way to count epochs."""
 
 import fnmatch
+import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from trainreport.config import Config
+from trainreport.tables.media import Image
 from trainreport.tables.run import Run
 
 _TAGGED = ("series", "histograms", "images", "texts", "pr_curves", "audio", "embeddings")
@@ -13,6 +16,7 @@ _TAGGED = ("series", "histograms", "images", "texts", "pr_curves", "audio", "emb
 
 def shown(run: Run, config: Config) -> Run:
     """The run without the tags that `include_tags` and `exclude_tags` leave out. Its verdict is not changed."""
+    run = _in_completed_epochs(run)
     if not (config.include_tags or config.exclude_tags):
         return run
     included, excluded = _matcher(config.include_tags or ["*"]), _matcher(config.exclude_tags)
@@ -21,6 +25,21 @@ def shown(run: Run, config: Config) -> Run:
         for name in (*_TAGGED, "results")
     }
     return replace(run, **kept)
+
+
+def _in_completed_epochs(run: Run) -> Run:
+    """A picture's file keeps the number in its name, which is then not called an epoch."""
+
+    def counted(row: Any) -> Any:
+        if row.step_unit != "epoch":
+            return row
+        is_file = isinstance(row, Image) and math.isnan(row.wall_time)
+        return replace(row, step_unit="number") if is_file else replace(row, step=row.step + 1)
+
+    rows: dict = {
+        name: list(map(counted, getattr(run, name))) for name in ("histograms", "images", "norms") if run.epoch_shift
+    }
+    return replace(run, **rows) if rows else run
 
 
 def tags_of(run: Run) -> set[str]:

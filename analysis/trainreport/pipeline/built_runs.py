@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from trainreport.compare.labels import name_runs
+from trainreport.derive.summary import with_every_point
 from trainreport.errors import InputError
 from trainreport.pipeline.jobs.job import Job
 from trainreport.pipeline.storage.cache import Rendered
@@ -42,6 +43,11 @@ class BuiltRuns:
     def summaries(self) -> list[Run]:
         """Every run without its heavy rows, in natural order and with its group."""
         return [rendered.summary for rendered in self.rendered.values()]
+
+    @cached_property
+    def charted(self) -> list[Run]:
+        """The summaries, for a page with charts."""
+        return with_every_point(self.summaries, self.run)
 
     def run(self, name: str) -> Run:
         """One run in full. For a run that could not be built, its summary, which says why."""

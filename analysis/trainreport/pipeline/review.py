@@ -14,7 +14,7 @@ _RUNS_KEPT_IN_FULL = 8  # The baseline's are needed again for each candidate.
 
 
 def write_review(built: BuiltRuns) -> list[Review]:
-    baseline, candidates = pick_sides(built.summaries, built.config)
+    baseline, candidates = pick_sides(built.charted, built.config)
     reviews = compare_all(baseline, candidates, built.config)
     in_full = lru_cache(_RUNS_KEPT_IN_FULL)(built.run)
     for review in reviews:

@@ -8,6 +8,7 @@ from trainreport.tables.decisions import Decision
 from trainreport.tables.findings import Ending, Finding, Problem
 from trainreport.tables.graphs import Edge, Graph, Node, Norm
 from trainreport.tables.media import Audio, CustomChart, Embedding, Histogram, Hparam, Image, PrCurve, Text
+from trainreport.tables.numbers import count
 from trainreport.tables.record import Record, rows
 from trainreport.tables.scalars import Restart, Result, Series
 
@@ -168,6 +169,15 @@ class Run(Rows):
     def setting(self, name: str) -> str | None:
         """The value of the first hparam of that name, under whatever section."""
         return next((row.value for row in self.hparams if row.name.rpartition(".")[2] == name), None)
+
+    @property
+    def epoch_shift(self) -> int:
+        """That of its most exact series by epoch."""
+        return next((one.epoch_shift for one in self.series if one.step_unit == "epoch" and len(one)), 0)
+
+    def place(self, unit: str | None, step: int | None) -> str:
+        """A logged step in words, with epochs counted as completed."""
+        return f"{unit} {count(step if step is None or unit != 'epoch' else step + self.epoch_shift)}"
 
     def why(self, question: str) -> str:
         return next((one.reason for one in self.decisions if one.question == question), "")

@@ -86,6 +86,11 @@ class Series(Record):
         """As far as is known yet: a reader may ask before the splits are decided."""
         return (self.split or split_and_metric(self.tag)[0]) in HELD_OUT
 
+    @property
+    def epoch_shift(self) -> int:
+        """1 where its steps are epochs that count from 0, which pages count as completed instead."""
+        return int(self.step_unit == "epoch" and len(self) > 0 and self.epoch[-1] == self.step[-1] + 1)
+
     def take(self, rows: NDArray[np.bool_] | NDArray[np.integer]) -> Self:
         """The rows picked by a mask or by rising indexes."""
         picked = np.flatnonzero(rows) if rows.dtype == bool else rows

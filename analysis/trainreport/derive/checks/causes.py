@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from trainreport.tables.findings import Finding
-from trainreport.tables.numbers import count
 from trainreport.tables.run import Run
 
 # When an effect may start, as shares of the run before (-) and after (+) the start of its cause.
@@ -39,7 +38,7 @@ def root_causes(findings: list[Finding], run: Run) -> list[Finding]:
             effects = [one for one in kept if one.kind in windows and _within(windows[one.kind], cause, one, run)]
             if cause.kind == "non_finite" and run.ending and run.ending.cause == "nan":
                 effects += [one for one in kept if one.kind == "crashed"]
-            kept = [_with_effects(one, effects) if one is cause else one for one in kept if one not in effects]
+            kept = [_with_effects(one, effects, run) if one is cause else one for one in kept if one not in effects]
     return kept
 
 
@@ -47,10 +46,10 @@ def _within(window: tuple[float, float], cause: Finding, effect: Finding, run: R
     return window[0] <= _share_of_run(effect, run) - _share_of_run(cause, run) <= window[1]
 
 
-def _with_effects(cause: Finding, effects: list[Finding]) -> Finding:
+def _with_effects(cause: Finding, effects: list[Finding], run: Run) -> Finding:
     """The cause, also telling of its graver effects, and as severe as the worst of them."""
     told = "".join(
-        f" {_WORTH_TELLING[effect.kind]} from {effect.step_unit} {count(effect.step)} on."
+        f" {_WORTH_TELLING[effect.kind]} from {run.place(effect.step_unit, effect.step)} on."
         for effect in effects
         if effect.kind in _WORTH_TELLING
     )

@@ -62,8 +62,8 @@ def change_point(changed: np.ndarray) -> int:
 
 
 def place(series: Series, step: int) -> str:
-    """A position in words, such as "step 1,200" or "epoch 7"."""
-    return f"{series.step_unit} {count(step)}"
+    """A position in words, such as "step 1,200" or, with seven completed, "epoch 7"."""
+    return f"{series.step_unit} {count(step + series.epoch_shift)}"
 
 
 def name_of(series: Series) -> str:

@@ -6,7 +6,6 @@ from trainreport.derive.checks.layers import finding_at, listed
 from trainreport.derive.checks.subject import Subject, check
 from trainreport.tables.findings import Finding
 from trainreport.tables.graphs import FORWARD, Norm
-from trainreport.tables.numbers import count
 
 FEWEST_SNAPSHOTS = 3
 CLEAR_CHANGE = 1e-4  # As a share of the weights' size. Smaller updates are lost to rounding in some layers.
@@ -32,8 +31,9 @@ def frozen_weights(subject: Subject, _: float) -> list[Finding]:
     if not moving or not frozen:
         return []
     first = next((norm for norm in still if norm.node == frozen[0]), first)
+    since = subject.run.place(first.step_unit, first.step)
     message = (
-        f"The weights of {listed(frozen)} do not change from {first.step_unit} {count(first.step)} on, while those of "
+        f"The weights of {listed(frozen)} do not change from {since} on, while those of "
         f"{listed(track[0].node for track in tracks if track[0].node in moving)} do. Unless that is meant, check "
         "requires_grad, the optimiser's parameter list, and any detach() on the way."
     )

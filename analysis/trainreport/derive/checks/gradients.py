@@ -12,7 +12,7 @@ from trainreport.derive.checks.progress import learned, stuck
 from trainreport.derive.checks.subject import Subject, check
 from trainreport.tables.findings import Finding
 from trainreport.tables.graphs import BACKWARD, Norm
-from trainreport.tables.numbers import count, number
+from trainreport.tables.numbers import number
 from trainreport.tables.scalars import Floats
 
 ORDINARY = 1e-3  # A gradient that is on the small side of normal.
@@ -78,7 +78,7 @@ def exploding_gradient(subject: Subject, threshold: float) -> list[Finding]:
         return []
     layer, onset = min(blown, key=lambda pair: (pair[0].norms[pair[1]].step, -pair[0].values.max()))
     start = layer.norms[onset]
-    growth = _growth(layer.values, onset, f"{start.step_unit} {count(start.step)}")
+    growth = _growth(layer.values, onset, subject.run.place(start.step_unit, start.step))
     return [finding_at(start, "exploding_gradient", "warning", f"{opening}: that of {listed([layer.name])} {growth}")]
 
 

@@ -14,7 +14,7 @@ from trainreport.tables.findings import Finding
 from trainreport.tables.graphs import BACKWARD, Norm
 from trainreport.tables.names import words
 from trainreport.tables.numbers import count, number
-from trainreport.tables.run import Ruin
+from trainreport.tables.run import Ruin, Run
 from trainreport.tables.scalars import Series
 from trainreport.tables.vocabulary import HELD_OUT
 
@@ -26,16 +26,16 @@ _MIXED_PRECISION = {"fp", "amp", "scaler"}
 def non_finite(subject: Subject, _: float) -> list[Finding]:
     """One finding, at the first sign. NaN spreads to everything, so the later signs say nothing new."""
     if (ruin := subject.run.ruin) and ruin.shown_by:
-        return [_behind_zeros(ruin)]
+        return [_behind_zeros(subject.run, ruin)]
     faulty = _faulty_losses(subject) or _faulty_norms(subject)
     layer = _first_bad_layer(subject)
     if not faulty:
-        return [_in_layer(layer)] if layer else []
+        return [_in_layer(subject.run, layer)] if layer else []
     series = min(faulty, key=lambda one: (np.isfinite(one.value[-1]), -len(one), _first_bad(one)))
     last_good_step = series.step[max(_first_bad(series) - 1, 0)]
     if layer and layer.step_unit == series.step_unit and layer.step < last_good_step:
-        return [_in_layer(layer)]
-    return [_in_series(series, layer)]
+        return [_in_layer(subject.run, layer)]
+    return [_in_series(subject.run, series, layer)]
 
 
 def _faulty_losses(subject: Subject) -> list[Series]:
@@ -105,7 +105,7 @@ def _first_bad(series: Series) -> int:
     return len(finite) - int(finite[::-1].argmax())
 
 
-def _in_series(series: Series, layer: Norm | None) -> Finding:
+def _in_series(run: Run, series: Series, layer: Norm | None) -> Finding:
     finite = np.isfinite(series.value)
     row = int(finite.argmin())
     bad, step = int((~finite).sum()), int(series.step[row])
@@ -118,18 +118,18 @@ def _in_series(series: Series, layer: Norm | None) -> Finding:
     before = f" went from {number(series.value[row - 1], 3)} to" if row else " was"
     message = f"{name_of(series)}{before} {number(series.value[row])} at {place(series, step)}{outcome}."
     if layer:
-        message += f" Among the layers it shows first in {what_is(layer)}, at {layer.step_unit} {count(layer.step)}."
+        message += f" Among the layers it shows first in {what_is(layer)}, at {run.place(layer.step_unit, layer.step)}."
     return finding_on(series, step, "non_finite", "warning" if finite[-1] else "error", f"{message} {ADVICE}")
 
 
-def _behind_zeros(ruin: Ruin) -> Finding:
+def _behind_zeros(run: Run, ruin: Ruin) -> Finding:
     message = (
-        f"{ruin.tag} is logged as 0 from {ruin.step_unit} {count(ruin.step)} on, while {ruin.shown_by} is NaN. "
+        f"{ruin.tag} is logged as 0 from {run.place(ruin.step_unit, ruin.step)} on, while {ruin.shown_by} is NaN. "
         f"The zeros stand for NaN, and the weights saved since are of no use. {ADVICE}"
     )
     return Finding("non_finite", "error", ruin.tag, ruin.step, message, ruin.split, ruin.step_unit)
 
 
-def _in_layer(layer: Norm) -> Finding:
-    message = f"{number(layer.value)} first appears in {what_is(layer)}, at {layer.step_unit} {count(layer.step)}."
+def _in_layer(run: Run, layer: Norm) -> Finding:
+    message = f"{number(layer.value)} first appears in {what_is(layer)}, at {run.place(layer.step_unit, layer.step)}."
     return finding_at(layer, "non_finite", "error", f"{message} {ADVICE}")

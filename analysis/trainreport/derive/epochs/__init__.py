@@ -1,5 +1,6 @@
 """The one map from steps to epochs, which gives curves their epoch axis and checkpoints their epoch."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from trainreport.config import Config
 from trainreport.derive.epochs import logged, names, scales, stated
 from trainreport.frameworks import framework_of
 from trainreport.tables.checkpoints import EpochMap
+from trainreport.tables.names import is_quality
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Floats, Series, last_epoch
 
@@ -32,7 +34,17 @@ def fill_epochs(run: Run, config: Config) -> None:
         for series in unfilled:
             if any(scales.same_scale(series, reference) for reference in references):
                 _fill_from(series, usable)
+        _place_closing_rows(unfilled, usable[0])
     _fill_from_samples(run)
+
+
+def _place_closing_rows(series: list[Series], found: EpochMap) -> None:
+    """Where steps count from 0, a test after training is logged at the next step, which was never taken."""
+    trained = [one for one in series if one.split == "train" and is_quality(one.metric) and len(one) > 1]
+    end = max((one.step.max() for one in (*trained, *(one for one in series if one.split == "val"))), default=math.inf)
+    for one in series if found.lag and found.steps_per_epoch else ():
+        closing = (one.step > end) & (one.step % (found.steps_per_epoch or 1) == 0) & np.isfinite(one.epoch)
+        one.epoch = np.where(closing, np.floor(one.epoch), one.epoch) if closing.any() else one.epoch
 
 
 def _maps(run: Run, config: Config, from_logs: list[EpochMap], has_counter: bool) -> list[EpochMap]:

@@ -1,6 +1,6 @@
 """What a chart shows, apart from how it is drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -40,7 +40,8 @@ class Line:
     epoch: Floats | None = None
     elapsed: Floats | None = None  # Seconds since the run began.
     counts: dict[str, Floats] = field(default_factory=dict)  # Where its points fall on each logged counter.
-    total: int = 0  # How many points there were before thinning.
+    total: int = 0  # How many points there were before thinning,
+    unthinned: "Callable[[], Line] | None" = None  # and how to get them, for a page that has the room.
 
     @property
     def drawn(self) -> bool:
@@ -81,6 +82,8 @@ class Chart:
     notes: list[str] = field(default_factory=list)  # What was thinned, clipped or not drawn.
     tags: list[str] = field(default_factory=list)  # The tags that it shows, as logged.
     legend: bool = True
+    categories: list[str] = field(default_factory=list)  # What 0, 1, 2, ... stand for on the x axis.
+    absent: str = ""  # A sentence on the runs that are not among its lines.
 
 
 def colour_at(place: int) -> int:

@@ -46,7 +46,7 @@ def _restarts(run: Run, panel: Panel) -> Iterator[Mark]:
         members = (one for one in panel.members if one.series.step_unit == restart.step_unit)
         if member := next((one for one in members if not tags or one.series.tag in tags), None):
             rewritten = f", which rewrote {plural(restart.hidden, 'point')}" if restart.hidden else ""
-            label = f"Restart at {restart.step_unit} {count(restart.step)}{rewritten}"
+            label = f"Restart at {run.place(restart.step_unit, restart.step)}{rewritten}"
             yield Mark("restart", panel.progress.at(member.live, restart.step), None, label)
 
 
@@ -64,5 +64,6 @@ def _best(run: Run, panel: Panel) -> Iterator[Mark]:
     if checkpoint and checkpoint.mark is not None:
         yield Mark("chosen", panel.progress.at(member.live, checkpoint.mark), None, f"Use {checkpoint.path}")
     if main.best is not None and main.best_step is not None and math.isfinite(main.best):
-        label = f"Best {main.label}: {number(main.best)} at {main.step_unit} {count(main.best_step)}"
+        place = f"{main.step_unit} {count(main.best_step + member.live.epoch_shift)}"
+        label = f"Best {main.label}: {number(main.best)} at {place}"
         yield Mark("best", panel.progress.at(member.live, main.best_step, main.best), main.best, label)

@@ -13,7 +13,6 @@ from trainreport.figures.curves.chart import GREY, PALETTE, Band, Chart, Line, c
 from trainreport.figures.curves.panels import ROLE_ORDER, is_constant
 from trainreport.figures.curves.progress import COUNTER, EPOCHS, Progress, asked_progress, has_epochs, time_unit
 from trainreport.figures.curves.ranges import may_log
-from trainreport.figures.curves.smoothing import add_trend
 from trainreport.figures.labels import clipped
 from trainreport.figures.scales import make_axis
 from trainreport.tables.names import role_of
@@ -25,6 +24,7 @@ Measure = tuple[str, str]
 
 _MOST_GREY_FIRST = 300  # Runs on the first chart,
 _MOST_GREY = 50  # and on each of the others. More would only darken the grey.
+_MOST_EXPLORABLE = 1000  # Runs, on a page with all its detail.
 _POINTS_A_LINE = 300
 _UNLIKE_BATCHES = 1.2
 _ALL_POINTS = 10.0  # As a share of the usual: more than a printed figure can tell apart.
@@ -116,6 +116,8 @@ def _chart(measure: Measure, all_curves: list[_Curve], points: float, most_grey:
         sides.setdefault(curve.side, []).append(_line(curve, axes[curve], limit))
     bands = [band for side, lines in sides.items() if (band := _band(side, lines))]
     lines = [line for own in sides.values() for line in own]
+    undrawn = [curve for curve in aligned if curve.side not in sides]
+    explorable = undrawn if len(aligned) <= _MOST_EXPLORABLE * points**2 else []
     x_label = axes[aligned[0]].label
     chart = chart_of(" ".join(measure[::-1]), title, x_label, lines, bands, may_log=may_log(role))
     ends = [line.x[-1] for line in lines if len(line.x) > 1]
@@ -123,11 +125,34 @@ def _chart(measure: Measure, all_curves: list[_Curve], points: float, most_grey:
         chart.x = make_axis(1, chart.x.high, label=f"{x_label} (log scale)", log=True)
     chart.tags = list(dict.fromkeys(curve.series.tag for curve in curves))
     if len(curves) < len(aligned):
-        chart.notes.append(f"The leaders and an even sample: {len(curves):,} of {len(aligned):,} runs.")
+        rest = " The explorer has them all." * bool(explorable)
+        chart.notes.append(f"The leaders and an even sample: {len(curves):,} of {len(aligned):,} runs.{rest}")
+        chart.absent = f"This page has no room for the curves of {plural(len(undrawn), 'more run')}. " * (
+            not explorable
+        )
     if absent := sorted({curve.run.title for curve in all_curves} - {curve.run.title for curve in aligned}):
         which = ", ".join(clipped(name, 40) for name in absent) if len(absent) <= 2 else plural(len(absent), "run")
         chart.notes.append(f"Not counted by {x_label}, so not drawn: {which}.")
+        chart.absent += chart.notes[-1]
+    chart.notes += _identical(chart)
+    hidden = (replace(_line(curve, axes[curve], _POINTS_A_LINE // 3), hidden=True) for curve in explorable)
+    order = {curve.run.name: place for place, curve in enumerate(aligned)}
+    chart.lines = sorted([*lines, *hidden], key=lambda line: order[line.run or ""])
     return chart
+
+
+def _identical(chart: Chart) -> list[str]:
+    alike: dict[bytes, list[str]] = {}
+    drawn = [
+        (line.group if line.group and not line.seed else line.label, line.x, line.y)
+        for line in chart.lines
+        if line.drawn
+    ]
+    for name, x, y in (*drawn, *((band.label, band.x, band.mean) for band in chart.bands)):
+        alike.setdefault(x.tobytes() + y.tobytes(), []).append(clipped(name, 40))
+    names = max(alike.values(), key=len, default=[])
+    who = " and ".join(names) if len(names) == 2 else f"{len(names):,} curves"
+    return [f"{who} are identical here, so only one shows."] * (len(names) > 1)
 
 
 def _asked_axis(curves: list[_Curve]) -> dict[_Curve, Progress]:
@@ -170,9 +195,7 @@ def _common_unit(curves: list[_Curve]) -> dict[_Curve, Progress]:
 
 
 def _line(curve: _Curve, progress: Progress, limit: int) -> Line:
-    series = progress.in_order(curve.series)
-    line, rows = progress.thinned_line(curve.run.title, series, limit)
-    add_trend(line, series, rows)
+    line = progress.thinned_line(curve.run.title, progress.in_order(curve.series), limit)
     group = curve.side if curve.side != curve.run.title else None
     return replace(line, colour=curve.colour, run=curve.run.name, group=group, total=curve.result.count)
 

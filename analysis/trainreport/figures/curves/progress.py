@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from trainreport.derive.counters import counted
 from trainreport.derive.thinning import kept_rows
 from trainreport.figures.curves.chart import Line
+from trainreport.figures.curves.smoothing import add_trend
 from trainreport.figures.scales import Axis, Tick, make_axis
 from trainreport.tables.numbers import spread
 from trainreport.tables.run import Run
-from trainreport.tables.scalars import Floats, Ints, Series
+from trainreport.tables.scalars import Floats, Series
 
 EPOCHS = "epochs completed"
 TIME = "time"
@@ -65,8 +67,8 @@ class Progress:
             series, x = series.take(is_placed), x[is_placed]
         return series if (x[1:] >= x[:-1]).all() else series.take(np.argsort(x, kind="stable"))
 
-    def thinned_line(self, label: str, series: Series, limit: int) -> tuple[Line, Ints]:
-        """About `limit` rows of an ordered series, with every measure of progress that it has; and which rows."""
+    def thinned_line(self, label: str, series: Series, limit: int) -> Line:
+        """About `limit` rows of an ordered series, with its trend and every measure of progress that it has."""
         rows = kept_rows(series.value, limit)
         kept = series.take(rows)
         step, epoch = kept.step.astype(np.float64), kept.epoch
@@ -84,7 +86,9 @@ class Progress:
             counts={tag: values for tag, values in counts.items() if np.isfinite(values).all()},
             total=len(series),
         )
-        return line, rows
+        add_trend(line, series, rows)
+        line.unthinned = partial(self.thinned_line, label, series, len(series)) if len(rows) < len(series) else None
+        return line
 
 
 def has_epochs(series: Series) -> bool:
@@ -98,9 +102,9 @@ def time_unit(longest: float) -> float:
 def asked_progress(run: Run, series: Sequence[Series]) -> Progress | None:
     """The run's `x_axis`, if one is set and all these series can be placed on it."""
     progress = Progress(COUNTER, run.started, counters=tuple(run.counters))
-    if run.x_axis == "step":
+    if run.x_axis == "step" and not any(one.epoch_shift for one in series):
         return replace(progress, unit=series[0].step_unit) if len({one.step_unit for one in series}) == 1 else None
-    if run.x_axis == "epoch":
+    if run.x_axis in ("step", "epoch"):
         return replace(progress, unit=EPOCHS) if all(map(has_epochs, series)) else None
     if run.x_axis == "elapsed":
         if run.started is None or not all(np.isfinite(one.wall_time).all() for one in series):
@@ -126,7 +130,7 @@ def _shared_progress(series: Sequence[Series], started: float | None) -> Progres
         return Progress(ORDER, started)
     if all(map(has_epochs, series)):
         paces = [_span(one.step) / epochs for one in curves if (epochs := _span(one.epoch))]
-        if not one_unit or _unlike(paces, 1.5):
+        if not one_unit or series[0].step_unit == "epoch" or _unlike(paces, 1.5):
             return Progress(EPOCHS, started)
     elif started is not None and all(np.isfinite(one.wall_time).all() for one in series):
         times = [_span(one.wall_time) for one in curves]

@@ -11,7 +11,6 @@ from trainreport.figures.curves.marks import marks_of
 from trainreport.figures.curves.panels import Member, Panel, last_value, plan_panels
 from trainreport.figures.curves.progress import epoch_scale
 from trainreport.figures.curves.ranges import may_log
-from trainreport.figures.curves.smoothing import add_trend
 from trainreport.tables.numbers import plural
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import PLACEHOLDER, REPEATED, REWRITTEN
@@ -50,11 +49,13 @@ def _chart(run: Run, panel: Panel, usual: int, points: float, span: tuple[float,
     limits = point_limits(colours, usual, points)
     lines, abandoned = [], []
     for member, series, colour, limit in zip(panel.members, ordered, colours, limits, strict=True):
-        line, rows = panel.progress.thinned_line(member.label, series, limit)
-        add_trend(line, series, rows)
+        line = panel.progress.thinned_line(member.label, series, limit)
         second_of_split = not panel.family and member.series.split is not None and colour != _split_colour(member)
         lines.append(replace(line, colour=colour, dashed=second_of_split))
-        abandoned += [replace(stretch, colour=colour, faint=True) for stretch in _rewritten(panel, member, limit)]
+        abandoned += [
+            replace(stretch, colour=colour, faint=True, smooth=None, smoothing=0)
+            for stretch in _rewritten(panel, member, limit)
+        ]
     chart = chart_of(
         panel.id, panel.title, panel.progress.label, abandoned + lines, may_log=may_log(panel.role), span=span
     )
@@ -97,7 +98,7 @@ def _rewritten(panel: Panel, member: Member, limit: int) -> Iterator[Line]:
     points = max(limit // 2 // len(stretches), FEWEST_POINTS)
     for stretch in stretches:
         if np.isfinite(panel.progress.of(rewritten := member.series.take(stretch))).all():
-            yield panel.progress.thinned_line(f"{member.label} (abandoned)", rewritten, points)[0]
+            yield panel.progress.thinned_line(f"{member.label} (abandoned)", rewritten, points)
 
 
 def _notes(panel: Panel, lines: list[Line]) -> Iterator[str]:

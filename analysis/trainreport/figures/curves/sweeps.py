@@ -14,7 +14,7 @@ from trainreport.tables.names import natural_key
 from trainreport.tables.numbers import number
 
 _MOST_CATEGORIES = 12
-_MOST_NAMED = 100  # With more runs, the grey dots lose their names.
+_MOST_NAMED = 500  # With more runs, the grey dots lose their names.
 _LOG_RATIO = 8
 _MOST_OWN_TICKS = 5
 
@@ -35,12 +35,12 @@ def sweep_chart(hparam: str, metric: str, trials: Sequence[Trial], *, may_log: b
     numbers = [as_number(setting) for setting in settings]
     if len(settings) < 2:
         return None
-    notes = []
+    notes, categories = [], []
     if all(map(math.isfinite, numbers)):
         places, axis = dict(zip(settings, numbers, strict=True)), number_axis(hparam, sorted(set(numbers)))
     elif len(settings) <= _MOST_CATEGORIES:
         places = {setting: float(place) for place, setting in enumerate(settings)}
-        labels = settings
+        labels = categories = settings
         if max(map(len, settings)) + 1 > CHARACTERS_ACROSS // len(settings):
             labels = list(string.ascii_uppercase[: len(settings)])
             notes = [", ".join(f"{key}: {name}" for key, name in zip(labels, shortened(settings), strict=True))]
@@ -56,7 +56,7 @@ def sweep_chart(hparam: str, metric: str, trials: Sequence[Trial], *, may_log: b
         x, y = np.array([(places[trial.setting], trial.result) for trial in own]).T
         lines.append(Line(own[0].title if run else "other runs", x, y, own[0].colour, dots=True, run=run))
     chart = chart_of(f"by {hparam}", f"{metric} by {hparam}", hparam, lines, may_log=may_log)
-    chart.x, chart.notes = axis, notes
+    chart.x, chart.notes, chart.categories = axis, notes, categories
     chart.legend = False  # The leaderboard gives the colours.
     return chart
 

@@ -33,14 +33,18 @@ class EvolutionFigure:
     density: Floats  # From 0 to 1, over the whole plot, top row first.
 
 
-def evolution_figure(id: str, title: str, evolution: Evolution, colour: int = 0) -> EvolutionFigure:
+def evolution_figure(
+    id: str, title: str, evolution: Evolution, colour: int = 0, span: tuple[int, int] | None = None
+) -> EvolutionFigure:
+    """`span` is the first and last step of all the run's histograms, so that they share an x axis."""
     x, label = _positions(evolution)
+    start, end = span if span and label == evolution.snapshots[0].step_unit else (x[0], x[-1])
     shown = np.array([flaw != "empty" for flaw in evolution.flaws])
     lowest, lower, median, upper, highest = evolution.quantiles[shown].T
     chart = Chart(
         id,
         title,
-        make_axis(x[0], x[-1], label=label, integer=True, most_ticks=5),
+        make_axis(start, end, label=label, integer=True, most_ticks=5),
         make_axis(evolution.grid[0], evolution.grid[-1]),
         [Line("median", x[shown], median, colour)],
         [
@@ -50,11 +54,14 @@ def evolution_figure(id: str, title: str, evolution: Evolution, colour: int = 0)
         notes=_evolution_notes(evolution),
     )
     # Each column of pixels shows the nearest snapshot, so uneven steps keep their places.
-    centres = x[0] + (np.arange(_COLUMNS) + 0.5) / _COLUMNS * (x[-1] - x[0])
+    centres = start + (np.arange(_COLUMNS) + 0.5) / _COLUMNS * (end - start)
     nearest = np.searchsorted((x[1:] + x[:-1]) / 2, centres)
     on_axis = evolution.mass.sum(axis=1, keepdims=True).clip(0, 1)  # What has mostly left the axis fades.
     density = (relative_mass(evolution) * on_axis) ** _GAMMA * _DARKEST
-    return EvolutionFigure(evolution, chart, x, density[nearest].T[::-1])
+    if end - x[-1] >= 0.99 * np.diff(x).max():
+        chart.notes.append(f"Not logged after {label} {x[-1]:,.0f}.")
+    is_logged = (centres >= x[0]) & (centres <= x[-1])
+    return EvolutionFigure(evolution, chart, x, (density[nearest].T * is_logged)[::-1])
 
 
 def relative_mass(evolution: Evolution) -> Floats:
@@ -114,5 +121,9 @@ def _evolution_notes(evolution: Evolution) -> list[str]:
     clipped = [snapshot for snapshot, out in zip(evolution.snapshots, beyond.any(axis=1), strict=True) if out]
     if clipped:
         furthest = max((end for snapshot in clipped for end in (snapshot.min, snapshot.max)), key=abs)
-        notes.append(f"Axis clipped in {plural(len(clipped), 'snapshot')}: values reach {number(furthest, 3)}.")
+        where = (
+            f"in {len(clipped):,} snapshots, first " * (len(clipped) > 1)
+            + f"at {clipped[0].step_unit} {clipped[0].step:,}"
+        )
+        notes.append(f"Off the axis {where}: values reach {number(furthest, 3)}.")
     return notes

@@ -12,6 +12,7 @@ from trainreport.tables.media import Histogram
 from trainreport.tables.names import natural_key
 from trainreport.tables.numbers import spread
 
+_UNLIKE = 20
 _ROLES = ("weight", "bias", "statistic")
 
 
@@ -22,6 +23,7 @@ class Track:
     title: str
     snapshots: list[Histogram]
     gradient: bool
+    span: tuple[int, int] | None = None  # The first and last step of all the histograms that count as it does.
 
     @property
     def is_blank(self) -> bool:
@@ -34,7 +36,7 @@ class Track:
             only = self.snapshots[0]
             return distribution_chart(self.title, self.title, {f"{only.step_unit} {only.step:,}": only}, self.gradient)
         evolution = evolution_of(self._sample(most_snapshots), CELLS)
-        return evolution_figure(self.title, self.title, evolution, int(self.gradient))
+        return evolution_figure(self.title, self.title, evolution, int(self.gradient), self.span)
 
     def _sample(self, limit: int) -> list[Histogram]:
         """Snapshots spread over the run, with the widest and the first that is not finite."""
@@ -50,6 +52,7 @@ def parameters_of(histograms: Sequence[Histogram]) -> list[list[Track]]:
     """For each parameter, its values and then its gradients. Layers are in natural order, and other tags follow."""
     tracks = tracks_of(histograms)
     parsed = parse_tags(snapshots[0].tag for snapshots in tracks)
+    ends = {(one[0].step_unit, min(row.step for row in one), max(row.step for row in one)) for one in tracks}
     parameters: dict[tuple, list[Track]] = {}
     for snapshots, title in zip(tracks, distinct_titles([snapshots[0] for snapshots in tracks]), strict=True):
         tag = snapshots[0].tag
@@ -58,5 +61,13 @@ def parameters_of(histograms: Sequence[Histogram]) -> list[list[Track]]:
             key = (0, natural_key(about.layer), rank, about.parameter, natural_key(title.removeprefix(tag)))
         else:
             key = (1, natural_key(title), 0, "", ())
-        parameters.setdefault(key, []).append(Track(title, snapshots, bool(about and about.gradient)))
+        track = Track(title, snapshots, bool(about and about.gradient), _span(snapshots, ends))
+        parameters.setdefault(key, []).append(track)
     return [sorted(parameters[key], key=lambda track: track.gradient) for key in sorted(parameters)]
+
+
+def _span(snapshots: list[Histogram], ends: set[tuple[str, int, int]]) -> tuple[int, int]:
+    """Not those that reach many times as far: one tag may be logged by batch and another by epoch, both as "step"."""
+    reach = max(snapshot.step for snapshot in snapshots)
+    alike = [one for one in ends if one[0] == snapshots[0].step_unit and one[2] <= max(reach * _UNLIKE, reach)]
+    return min(first for _, first, _ in alike), max(last for *_, last in alike)

@@ -30,6 +30,7 @@ class Picture:
     extension: str
     width: int
     height: int
+    is_clear: bool  # It has transparency, and was likely drawn for a white page.
     reduced: bool = False  # Scaled down, compressed with loss, or cut to its first frame.
 
 
@@ -47,8 +48,9 @@ def picture_of(image: Image, longest: int = 512, most_bytes: int = 150_000) -> P
             if opened.width * opened.height > MAX_IMAGE_PIXELS:
                 raise PictureError(_TOO_LARGE)
             if opened.format in _EXTENSIONS and len(data) <= most_bytes:
+                is_clear = opened.has_transparency_data
                 opened.verify()
-                return Picture(data, _EXTENSIONS[opened.format], *opened.size)
+                return Picture(data, _EXTENSIONS[opened.format], *opened.size, is_clear)
             return _repacked(opened, longest, most_bytes)
     except Pillow.DecompressionBombError:
         raise PictureError(_TOO_LARGE) from None
@@ -71,15 +73,16 @@ def _repacked(opened: "Pixels", longest: int, most_bytes: int) -> Picture:
     logged_size, is_animated = opened.size, getattr(opened, "is_animated", False)
     opened.draft(None, (longest, longest))  # A large JPEG is then decoded at a fraction of its size.
     pixels = _in_plain_colours(opened)
+    is_clear = pixels.mode == "RGBA"
     # Masks and label maps have few colours, which must not blend. Grey photographs have more than these.
     is_flat = pixels.getcolors(64) is not None
     pixels.thumbnail((longest, longest), Resampling.NEAREST if is_flat else Resampling.BILINEAR)
     if is_flat or max(pixels.size) <= _SMALL:
         data = _encoded(pixels, "PNG")
         if len(data) <= most_bytes:
-            return Picture(data, "png", *pixels.size, reduced=is_animated or pixels.size != logged_size)
-    format = "WEBP" if pixels.mode == "RGBA" else "JPEG"
-    return Picture(_encoded(pixels, format), _EXTENSIONS[format], *pixels.size, reduced=True)
+            return Picture(data, "png", *pixels.size, is_clear, reduced=is_animated or pixels.size != logged_size)
+    format = "WEBP" if is_clear else "JPEG"
+    return Picture(_encoded(pixels, format), _EXTENSIONS[format], *pixels.size, is_clear, reduced=True)
 
 
 def _in_plain_colours(opened: "Pixels") -> "Pixels":

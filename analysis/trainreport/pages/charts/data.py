@@ -6,6 +6,7 @@ which is smaller than digits, far quicker to write, and keeps NaN and Inf.
 
 import base64
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,22 @@ from trainreport.figures.labels import shortened
 from trainreport.figures.scales import Axis
 from trainreport.tables.scalars import Floats
 
+_COLUMNS = ("x", "y", "smooth", "step", "epoch", "elapsed", "counts")
+_WHOLE_IN_SINGLE = 2**24
 _LABEL_ROOM = 26  # Characters on a line of the explorer's legend.
+
+
+def hidden_points(chart: Chart) -> int:
+    """How many more it would hold if it were not thinned."""
+    return sum(line.total - len(line.y) for line in chart.lines if line.unthinned)
+
+
+def unthinned(chart: Chart) -> Chart:
+    def whole(line: Line) -> Line:
+        full = line.unthinned() if line.unthinned else line
+        return replace(line, **{name: getattr(full, name) for name in _COLUMNS})
+
+    return replace(chart, lines=list(map(whole, chart.lines)))
 
 
 def chart_json(chart: Chart) -> Markup:
@@ -27,9 +43,9 @@ def chart_json(chart: Chart) -> Markup:
         "x": _axis(chart.x) | ({"ticks": chart.x.ticks} if is_scatter else {}),
         "y": _axis(chart.y),
         "lines": list(map(_line, chart.lines, shorts)),
-        "banded": any(
-            band.count for band in chart.bands
-        ),  # The script works bands out again, from the seeds that are switched on.
+        "banded": any(band.count for band in chart.bands),  # The script works them out again, from the seeds.
+        "categories": chart.categories,
+        "absent": chart.absent.strip(),
         "marks": [{key: value for key, value in vars(mark).items() if value is not None} for mark in chart.marks],
     }
     return json_markup(data)
@@ -48,7 +64,7 @@ def _axis(axis: Axis) -> dict[str, Any]:
 def _line(line: Line, short: str) -> dict[str, Any]:
     total = max(line.total, len(line.y))
     data: dict[str, Any] = {"label": line.label, "colour": line.colour, "total": total, "n": len(line.y)}
-    data |= {"y": column(line.y), "smoothing": round(line.smoothing, 4)}
+    data |= {"y": column(line.y, exact=True), "smoothing": round(line.smoothing, 4)}
     if short != line.label:
         data["short"] = short
     if line.step is not None:
@@ -68,7 +84,7 @@ def _line(line: Line, short: str) -> dict[str, Any]:
 
 
 def column(values: Floats, *, exact: bool = False) -> str | list[float]:
-    """Seven digits are kept, or all of them if `exact`."""
+    """Seven digits are kept, or all if `exact`. A number of six digits comes back whole from a 32-bit float."""
     values = np.asarray(values, np.float64)
     with np.errstate(all="ignore"):
         if len(values) > 1 and np.isfinite(values).all():
@@ -77,5 +93,8 @@ def column(values: Floats, *, exact: bool = False) -> str | list[float]:
                 return [float(values[0]), float(stride)]
         single = values.astype("<f4")
         lost = np.isfinite(values) & (np.abs(single - values) > (0 if exact else np.abs(values) * 1e-7))
+        if exact and lost.any() and (np.abs(values[lost]) < _WHOLE_IN_SINGLE).all():
+            digits = values[lost] * 10 ** (5 - np.floor(np.log10(np.abs(values[lost]))))
+            lost = ~(np.abs(digits - digits.round()) < 1e-9) | (np.abs(values[lost]) < 1e-30)
     kind, packed = ("f8", values.astype("<f8")) if lost.any() else ("f4", single)
     return f"{kind}:{base64.b64encode(packed.tobytes()).decode()}"

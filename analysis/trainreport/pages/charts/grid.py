@@ -21,8 +21,8 @@ def chart_grid(
 ) -> Markup:
     """The first `major` charts are drawn large, two to a row."""
     figures = [
-        context.chart(chart, anchors[place] if anchors else None, minor=0 < major <= place)
-        for place, chart in enumerate(charts)
+        context.chart(chart, anchors[place] if anchors else None, minor=0 < major <= place, whole=whole)
+        for place, (chart, whole) in enumerate(zip(charts, context.room_for_points(charts), strict=True))
     ]
     if major:
         major = _FULL_ROWS.get(len(charts), major)

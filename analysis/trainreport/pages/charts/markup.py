@@ -31,7 +31,8 @@ class _Entry:
     run: str | None = None
 
 
-def chart_markup(chart: Chart, anchor: str, config: Config, *, minor: bool, data: bool) -> Markup:
+def chart_markup(chart: Chart, anchor: str, config: Config, *, minor: bool, data: Chart | None) -> Markup:
+    """`data` is the chart as the explorer gets it."""
     entries = _curve_entries(chart)
     longest = max((len(tick.label) for tick in chart.y.ticks), default=0)
     classes = {"two-scales": chart.top is not None, "long-ticks": longest > _USUAL_TICK_LENGTH}
@@ -44,7 +45,7 @@ def chart_markup(chart: Chart, anchor: str, config: Config, *, minor: bool, data
         svg=Markup(chart_svg(chart, _description(chart, entries))),
         legend=entries + _mark_entries(chart, explain_restarts=not minor) if chart.legend else [],
         notes=[*_clipping_notes(chart), *chart.notes],
-        data=chart_json(chart) if data else None,
+        data=chart_json(data) if data else None,
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from trainreport.compare.groups import differing_hparams
 from trainreport.compare.leaderboards import Board, Entry
 from trainreport.compare.results import Figure, results_table
 from trainreport.config.condition import typed
@@ -14,8 +15,11 @@ from trainreport.figures.labels import shortened
 from trainreport.pages.answer import best_place, duration_of, status_of, troubles
 from trainreport.pages.results import trouble_of
 from trainreport.pages.section import Context
+from trainreport.tables.names import is_incidental
+from trainreport.tables.run import Run
 
 _MOST_ROWS = 5000
+_MOST_SETTINGS = 30
 _NAME_LENGTH = 44
 _HEADING_LENGTH = 40
 
@@ -30,11 +34,14 @@ class _Row:
     troubles: dict[str, str]
     place: str  # Of the best value.
     seconds: float | None
+    group: str
+    words: str  # That the filter finds it by.
 
 
 def board_tables(board: Board, context: Context) -> Markup:
     table = results_table(board, context.config)
-    colours = {entry: colour_class(colour_at(group.place)) for group in board.groups for entry in group.entries}
+    group_of = {entry: group for group in board.groups for entry in group.entries}
+    varying = set([name for name in differing_hparams(board.runs) if not is_incidental(name)][:_MOST_SETTINGS])
     entries = context.first(board.entries, _MOST_ROWS, "leaderboard row", "runs")
     names = shortened([entry.run.title for entry in entries], _NAME_LENGTH)
     rows = [
@@ -42,11 +49,13 @@ def board_tables(board: Board, context: Context) -> Markup:
             entry,
             rank if board.ranked and entry.score is not None else None,
             name,
-            colours[entry],
+            colour_class(colour_at(group_of[entry].place)),
             status_of(entry.run),
             troubles(entry.run),
             best_place(entry.result, brief=True),
             duration_of(entry.run),
+            group_of[entry].name,
+            _words(entry.run, varying),
         )
         for rank, (entry, name) in enumerate(zip(entries, names, strict=True), 1)
     ]
@@ -65,6 +74,11 @@ def board_tables(board: Board, context: Context) -> Markup:
         typed=typed,
         timed=not context.config.columns and any(row.seconds for row in rows),
     )
+
+
+def _words(run: Run, varying: set[str]) -> str:
+    settings = (f"{row.name}={row.value[:40]}" for row in run.hparams if row.name in varying)
+    return " ".join(dict.fromkeys((run.name, run.title, status_of(run), *troubles(run), *settings)))
 
 
 def _headings(names: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from trainreport.compare.results import column_faults
 from trainreport.config import Config
 from trainreport.derive.main_metric import unmatched_setting
 from trainreport.figures.labels import clipped
-from trainreport.pages.answer import Tile, best_place, checkpoint_tile, tone_of
+from trainreport.pages.answer import Tile, best_checkpoint_tile, best_place, tone_of
 from trainreport.tables.findings import SEVERITIES, Finding, Problem
 from trainreport.tables.ledger import Ledger
 from trainreport.tables.numbers import number, plural, plus_minus
@@ -82,9 +82,8 @@ def _add_leaders(overview: Overview, board: Board) -> None:
     overview.best_run = Tile(
         f"Best {board.metric.label}", number(entry.score), [f"at {place}"], entry.run.name, entry.run.title
     )
-    if entry.run.main and entry.run.main.key == entry.result.key:  # Else its checkpoint was chosen by another metric.
-        overview.checkpoint = checkpoint_tile(entry.run)
-    if board.has_seeds:
+    overview.checkpoint = best_checkpoint_tile(board.runs, board.metric)
+    if len(group.scores) > 1:
         seeds = f"{clipped(group.name, 80)}, {plural(len(group.scores), 'seed')}"
         details = [seeds] + [f"next: {clipped(one.name, 80)}, {mean_and_spread(one)}" for one in board.groups[1:2]]
         overview.best_group = Tile("Best mean over seeds", mean_and_spread(group), details)

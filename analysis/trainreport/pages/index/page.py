@@ -61,6 +61,7 @@ def _page(runs: Sequence[Run], boards: list[Board], ledger: Ledger, context: Con
     sections: list[Section | None] = [remarks_section(runs, context)]
     for board in boards:
         sections += _main_board(board, context) if board.dominates(len(runs)) else [_minor_board(board, context)]
+    first_board = next((one.id for one in sections[1:] if one), "summary")
     worst = {run.name: (run, finding) for run, finding in reversed(overview.findings)}
     on_top = [worst[name] for name in dict.fromkeys(run.name for run, _ in overview.findings)][:_FINDINGS_ON_TOP]
     if len(overview.findings) > len(on_top):
@@ -77,6 +78,7 @@ def _page(runs: Sequence[Run], boards: list[Board], ledger: Ledger, context: Con
         runs=runs,
         overview=overview,
         on_top=on_top,
+        first_board=first_board,
         statuses=Counter(run.status for run in runs).most_common(),
         mixed=len(boards) > 1 and not boards[0].dominates(len(runs)),
         problem_count=len(found),

@@ -56,7 +56,7 @@ def _opening(overview: Overview, config: Config) -> Iterator[str]:
     if tile := overview.best_group:
         facts.append(f"- {tile.label}: **{tile.figure}** ({markdown.text(tile.details[0])})")
     if tile := overview.checkpoint:
-        facts.append(f"- {tile.label}: {markdown.code(tile.figure, 1000)}")
+        facts.append(f"- {markdown.checkpoint_line(tile.figure, tile.details)}")
     if facts:
         yield "\n".join(facts)
 

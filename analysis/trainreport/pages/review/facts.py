@@ -8,7 +8,7 @@ from trainreport.compare.head_start import HeadStart
 from trainreport.compare.review import Difference, Review, ranked
 from trainreport.config import Config
 from trainreport.derive.results import result_for
-from trainreport.pages.answer import Tile, best_place, status_of, troubles
+from trainreport.pages.answer import Tile, best_checkpoint_tile, best_place, checkpoint_score, status_of, troubles
 from trainreport.pages.run.checkpoints import full_path
 from trainreport.tables.names import is_incidental, natural_key
 from trainreport.tables.numbers import MISSING, aligned, duration, number, plural, plus_minus
@@ -31,6 +31,7 @@ class RunRow:
     value: str  # Its best in the main metric,
     place: str  # and where that fell.
     checkpoint: str | None
+    checkpoint_value: str  # That file's own score, which may be less.
     status: str
     troubles: dict[str, str]
 
@@ -191,6 +192,32 @@ def main_of(reviews: list[Review]) -> Result | None:
     return next((review.main.like for review in reviews if review.main), None)
 
 
+def checkpoint_to_use(reviews: list[Review]) -> Tile | None:
+    """Of the side that the verdict favours, or else the best file of all that are not worse."""
+    main, leader = main_of(reviews), ranked(reviews)[0]
+    undecided = [run for one in reviews if one.verdict == "inconclusive" for run in one.candidate]
+    runs = leader.candidate if leader.verdict == "better" else [*leader.baseline, *undecided]
+    return best_checkpoint_tile(runs, main) if main else None
+
+
+def settings_note(reviews: list[Review]) -> str:
+    """So that settings which are unknown do not pass for the same."""
+    sides = sides_of(reviews)
+    blank = [name for name, runs in sides.items() if not any(run.hparams for run in runs)]
+    if len(blank) == len(sides):
+        return "The logs hold no settings, so what differs is unknown."
+    if blank:
+        return f"The logs of {', '.join(blank[:_MOST_NAMED])} hold no settings, so how they differ is unknown."
+    return "" if changed_hparams(reviews) else "All the logged settings are the same."
+
+
+def _own_score(run: Run, main: Result | None) -> str:
+    if not run.best_checkpoint:
+        return MISSING
+    score = checkpoint_score(run) if main and run.main and run.main.measure == main.measure else None
+    return "unknown" if score is None else "≈ " * run.best_checkpoint.nearby + number(score)
+
+
 def run_rows(reviews: list[Review]) -> list[RunRow]:
     rows, main = [], main_of(reviews)
     for side, runs in sides_of(reviews).items():
@@ -198,5 +225,16 @@ def run_rows(reviews: list[Review]) -> list[RunRow]:
             result = result_for(run, main) if main else None
             value = (result.best if result.direction else result.last) if result else None
             path = full_path(run, run.best_checkpoint) if run.best_checkpoint else None
-            rows.append(RunRow(side, run, number(value), best_place(result), path, status_of(run), troubles(run)))
+            rows.append(
+                RunRow(
+                    side,
+                    run,
+                    number(value),
+                    best_place(result),
+                    path,
+                    _own_score(run, main),
+                    status_of(run),
+                    troubles(run),
+                )
+            )
     return rows

@@ -30,13 +30,14 @@ def review_page(
     sides = {side: [shown(run, config) for run in runs] for side, runs in facts.sides_of(reviews).items()}
     baseline, candidate = (shown(run, config) for run in typical)
     runs, main, only = facts.run_rows(reviews), facts.main_of(reviews), reviews[0] if len(reviews) == 1 else None
+    note = facts.settings_note(reviews)
     problems = [problem for row in runs for problem in row.run.problems]
 
     def build(context: Context) -> Page:
         def table(id: str, title: str, rows: list, noun: str, **values: object) -> Section | None:
             kept = context.first(rows, _MOST_ROWS, noun)
             html = context.render(f"review/{id}.html", rows=kept, facts=facts, main=main, whisker=_whisker, **values)
-            return Section(id, title, html, len(rows), ("review.css",)) if rows else None
+            return Section(id, title, html, len(rows) or None, ("review.css",)) if rows or values.get("note") else None
 
         limit = max(round(_MOST_CHARTS * context.detail.charts), 1)
         charts = overlay_charts(sides, limit, points=context.detail.points, main=main)
@@ -50,7 +51,14 @@ def review_page(
             table("findings", "Findings", findings, "finding"),
             chart_section("curves", "Curves", charts, context, overlay_note(charts), major=2),
             None if only else table("details", "Each variant's metrics", ranked(reviews), "variant's metric table"),
-            table("settings", "Settings that differ", facts.changed_hparams(reviews), "setting", sides=list(sides)),
+            table(
+                "settings",
+                "Settings that differ",
+                facts.changed_hparams(reviews),
+                "setting",
+                sides=list(sides),
+                note=note,
+            ),
             table("runs", "Runs and checkpoints", runs, "run"),
             distributions_section(baseline, candidate, context),
             images_section(baseline, candidate, context),
@@ -67,6 +75,7 @@ def review_page(
             facts=facts,
             variants=variants,
             problems=problems,
+            checkpoint=facts.checkpoint_to_use(reviews),
             conclusions=notes_html(notes_of(config)),
         )
 

@@ -63,9 +63,17 @@ def review_markdown(reviews: list[Review], config: Config) -> str:
     cautions = "\n".join(f"- {md.text(caution)}" for caution in variants.cautions(reviews)[:20])
     runs = facts.run_rows(reviews)
     notes = notes_markdown(notes_of(config), [row.run for row in runs])
+    if tile := facts.checkpoint_to_use(reviews):
+        said.append(md.checkpoint_line(tile.figure, tile.details))
     tables, most = [first, *_evidence(reviews, runs)], 100
     while True:
-        parts = [*said, cautions, *notes, *(_titled(*table, most) for table in tables)]
+        parts = [
+            *said,
+            cautions,
+            md.text(facts.settings_note(reviews)),
+            *notes,
+            *(_titled(*table, most) for table in tables),
+        ]
         comment = "\n\n".join(filter(None, [*parts, f"Made by trainreport {__version__}."])) + "\n"
         if len(comment.encode()) < _COMMENT_LIMIT or most == 1:
             return comment
@@ -118,7 +126,14 @@ def _evidence(reviews: list[Review], runs: list[facts.RunRow]) -> list[Table]:
         for finding in row.run.findings
     ]
     results = [
-        [md.text(row.side, 100), md.code(row.run.title), row.run.status, row.value, md.code(row.checkpoint or "")]
+        [
+            md.text(row.side, 100),
+            md.code(row.run.title),
+            row.run.status,
+            row.value,
+            md.code(row.checkpoint or ""),
+            row.checkpoint_value,
+        ]
         for row in runs
     ]
     problems = [[md.code(one.source), md.text(one.message)] for row in runs for one in row.run.problems]
@@ -129,7 +144,7 @@ def _evidence(reviews: list[Review], runs: list[facts.RunRow]) -> list[Table]:
         ("Findings", ["Side", "Run", "Severity", "Finding"], findings),
         ("Problems with the input files", ["File", "Problem"], problems),
         (f"Settings that differ{cut}", ["Setting", *sides[:_MOST_SIDES]], hparams),
-        ("Runs", ["Side", "Run", "Status", "Result", "Checkpoint to use"], results),
+        ("Runs", ["Side", "Run", "Status", "Result", "Checkpoint to use", "Its score"], results),
     ]
 
 

@@ -64,7 +64,7 @@ def _stepped(
         if len(kept) < len(steps):
             context.left_out(f"{title}: all but {frames:,} steps of a tag, spread over the run.")
         figures = (
-            chart_markup(chart, context.anchor("chart", chart.id), context.config, minor=True, data=False)
+            chart_markup(chart, context.anchor("chart", chart.id), context.config, minor=True, data=None)
             for chart in charts_of(kept)
         )
         cards.append([(row.step, figure) for row, figure in zip(kept, figures, strict=True)])

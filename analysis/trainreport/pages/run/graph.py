@@ -1,13 +1,13 @@
 """The section on the model: heat maps of its norms, and its graph with the norms on it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
 
 from trainreport.figures.graphs.layout import LayoutFailed
-from trainreport.figures.graphs.norm_grid import PALETTE, NormGrid, norm_grid, norm_text
+from trainreport.figures.graphs.norm_grid import PALETTE, NormGrid, Row, norm_grid, norm_text
 from trainreport.figures.graphs.norm_map import heat_maps, legend
 from trainreport.figures.graphs.shapes import picture_svg
 from trainreport.figures.graphs.sheets import MOST_BOXES, Drawing, Sheet, draw_graph
@@ -15,8 +15,17 @@ from trainreport.pages.section import Context, Section
 from trainreport.tables.numbers import plural
 from trainreport.tables.run import Run
 
+_EXPLODED = 1e4  # Times its first value, or times 1 if that is less.
 _MOST_STEPS = 100  # That the step control moves through,
 _MOST_NUMBERS = 30_000  # unless they would hold more numbers than this.
+
+
+class BlowUp(NamedTuple):
+    row: Row
+    is_gradient: bool
+    place: str
+    start: float
+    value: float
 
 
 @dataclass
@@ -41,6 +50,7 @@ def section(run: Run, context: Context) -> Section | None:
         on_graph=on_graph is not None,
         maps=maps,
         legend=Markup(picture_svg(legend(grid), "Colour scale")) if grid else None,
+        blow_up=_first_blow_up(grid) if grid else None,
         spread=_gradient_spread(grid) if grid else None,
         unmatched=list(dict.fromkeys(row.node for row in grid.rows if row.node not in names)) if grid and maps else [],
         drawing=drawing,
@@ -105,6 +115,21 @@ def _step_data(drawing: Drawing, grid: NormGrid, context: Context) -> dict[str, 
         "texts": [" ".join(cell.text(column) for column in columns) for cell in drawing.cells],
         "shades": [cell.shades[columns].tolist() for cell in drawing.cells],
     }
+
+
+def _first_blow_up(grid: NormGrid) -> BlowUp | None:
+    """The layer whose norm is the first to explode, unless a NaN came no later. Of several, the one that grew most."""
+    with np.errstate(all="ignore"):
+        values = np.where(np.isfinite(grid.values) & (grid.values > 0), grid.values, np.nan)
+        starts = np.take_along_axis(values, np.isfinite(values).argmax(axis=2)[..., None], axis=2)
+        growth = np.nan_to_num(values / np.maximum(starts, 1))
+    if not (columns := np.flatnonzero(growth.max(axis=(0, 1)) >= _EXPLODED)).size:
+        return None
+    column = int(columns[0])
+    if grid.origin and grid.origin.step <= grid.steps[column]:
+        return None
+    side, row = np.unravel_index(growth[..., column].argmax(), growth.shape[:2])
+    return BlowUp(grid.rows[row], bool(side), grid.step_name(column), starts[side, row, 0], values[side, row, column])
 
 
 def _gradient_spread(grid: NormGrid) -> list[tuple[str, str]] | None:

@@ -97,6 +97,7 @@ def _data(figure: EvolutionFigure) -> Markup:
             "range": [evolution.grid[0], evolution.grid[-1]],
             "shapes": base64.b64encode(np.ceil(relative_mass(evolution) * 255).astype(np.uint8).tobytes()).decode(),
             "peak": column(evolution.mass.max(axis=1)),
+            "off": column((1 - evolution.mass.sum(axis=1)).clip(0, 1)),
             "flaws": {at: flaw for at, flaw in enumerate(evolution.flaws) if flaw},
             **{name: column(values) for name, values in rows.items()},
         }

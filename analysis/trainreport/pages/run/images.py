@@ -108,7 +108,7 @@ def _markup(picture: Picture | str, alt: str, context: Context) -> Markup:
     if isinstance(picture, str):
         return Markup('<span class="picture refused">Not shown: {}.</span>').format(picture)
     short, long = sorted((picture.width, picture.height))
-    classes = "picture" + " crisp" * (long < _TINY or short * _SLIVER < long)
+    classes = "picture" + " crisp" * (long < _TINY or short * _SLIVER < long) + " clear" * picture.is_clear
     if short * _SLIVER < long:
         classes += " flat" if long == picture.width else " upright"
     element = Markup('<img class="{}" width="{}" height="{}" alt="{}" src="{}">')

@@ -51,7 +51,7 @@ def _publish_tables(outdir: Outdir, built: BuiltRuns) -> Sizes:
 def _publish_pages(job: Job, built: BuiltRuns) -> Sizes:
     outdir, contents = job.outdir, (built.summaries, built.ledger, built.config)
     files = {path: size for rendered in built.rendered.values() for path, size in rendered.pages.items()}
-    index = index_page(*contents, has_nights=job.plan.has_nights)
+    index = index_page(built.charted, built.ledger, built.config, has_nights=job.plan.has_nights)
     for path in _pages_in_last_summary(outdir) - files.keys():
         outdir.claim(path)
     files["summary.json"] = outdir.publish("summary.json", summary_json(*contents))
@@ -74,7 +74,7 @@ def _single_file(job: Job, built: BuiltRuns) -> str:
         changes = {"embed": True, "max_page_mb": limit or built.config.max_page_mb}
         return run_page(built.run(run.name), built.config.model_copy(update=changes)).html
 
-    return single_file(built.summaries, built.ledger, built.config, page_of)
+    return single_file(built.charted, built.ledger, built.config, page_of)
 
 
 def _top_rows(built: BuiltRuns) -> str:

@@ -28,7 +28,12 @@
     const whole = chart.x.ticks ? usable([chart.x.low, chart.x.high], view.logx) : null;
     const full = whole ?? extent(xs, view.logx, 0) ?? [1, 10];
     const x = usable(view.xrange, view.logx) ?? full;
-    const inView = (curve, values) => values?.filter((_, at) => curve.x[at] >= x[0] && curve.x[at] <= x[1]) ?? [];
+    const inView = (curve, values) => {
+      const inside = values?.filter((_, at) => curve.x[at] >= x[0] && curve.x[at] <= x[1]) ?? [];
+      // Zoomed in between the points of a sparse curve, the line to their neighbours is all there is to see.
+      const passes = values && !curve.dots && inside.length < 2 && curve.x[0] < x[1] && curve.x.at(-1) > x[0];
+      return passes ? values.slice(Math.max(lastUpTo(curve.x, x[0]), 0), lastUpTo(curve.x, x[1]) + 2) : inside;
+    };
     const drawnOf = ({ y, low, high }) => [y, low, high];
     const lists = curves.flatMap((curve) => drawnOf(curve.trend ?? curve).map((values) => inView(curve, values)));
     const bulk = view.outliers

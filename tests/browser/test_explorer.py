@@ -111,6 +111,7 @@ def test_in_a_crowd_a_few_grey_runs_take_colours_and_categories_keep_their_names
     expect(explorer.locator(".curves > .cx")).to_have_count(4)
     explorer.get_by_role("searchbox").fill("lr1")
     expect(explorer.locator(".keys label:visible")).to_have_text(["…lr1", "…lr10", "…lr11"])
+    explorer.get_by_role("searchbox").press("Enter")
     assert sorted(curve.get_attribute("class") for curve in explorer.locator(".curves > g").all()) == ["c0", "c1", "c2"]
     page.goto(address(page).partition("#")[0] + "#explore=chart-by-optimiser")
     expect(explorer.locator('.axes text[text-anchor="middle"]')).to_have_text(["adam", "sgd", "optimiser"])

@@ -5,7 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from support import events
-from support.explorer import address, downloaded, drag, explore, point, reading, x_labels
+from support.explorer import address, downloaded, drag, explore, point, reading, x_labels, y_labels
+from support.graphs import graph_event
 from support.reports import write_report
 
 RATES = ["9.999999999999999e-05", "0.09", "0.003000000026077032", "0.01"]
@@ -49,7 +50,8 @@ def test_the_filter_finds_runs_by_status_finding_and_setting(visit, large):
     expect(shown_runs(page)).to_have_count(7)
     page.get_by_label("Filter tags and runs").fill("adam")
     expect(shown_runs(page)).to_have_count(3)
-    expect(page.locator("#findings li:visible")).to_have_count(3)
+    findings = page.locator("#findings li:visible").all_inner_texts()
+    assert {text.split()[0] for text in findings} == {"trial0", "trial1", "trial2"}
     explore(page, "val loss")
     assert {row["run"] for row in downloaded(page)} == {"trial0", "trial1", "trial2"}
 
@@ -187,3 +189,25 @@ def test_exploded_weights_are_said_to_be_off_the_axis(visit, examples, tmp_path)
     assert (
         len({tuple(one.locator(".plot .x text").all_text_contents()) for one in page.locator(".evolution").all()}) == 1
     )
+
+
+def test_a_tall_block_opens_with_its_name_in_sight(visit, tmp_path):
+    names = [
+        f"{block}/{chr(97 + n // 6)}{chr(97 + n % 6)}" for block in ("encoder", "decoder", "head") for n in range(30)
+    ]
+    nodes = "\n".join(f"{name} MatMul {fed}" for name, fed in zip(names, ["", *names], strict=False))
+    events.write_events(tmp_path / "logs", graph_event(nodes), events.curve("loss", [2, 1]))
+    page = visit(write_report(tmp_path / "logs", tmp_path / "out")["logs"], width=700)
+    page.locator(".net a:visible").first.click()
+    block = page.locator(".blocks details[open]")
+    assert block.bounding_box()["height"] > 800
+    expect(block.locator("summary")).to_be_in_viewport(ratio=1)
+    assert block.locator("summary").bounding_box()["y"] >= page.locator("nav.contents").bounding_box()["height"]
+
+
+def test_a_zoom_between_two_points_still_shows_the_line(visit, tmp_path):
+    events.write_events(tmp_path / "logs", events.curve("loss", [900, 700, 500], [0, 100, 200]))
+    page = visit(write_report(tmp_path / "logs", tmp_path / "out")["logs"], "#explore=chart-loss&xrange=120~180")
+    expect(page.locator(".explorer path.line")).to_have_count(1)
+    labels = y_labels(page.get_by_role("dialog"))
+    assert (labels[0], labels[-1]) == ("500", "700")

@@ -71,7 +71,8 @@ def test_a_closing_test_is_not_a_step_into_another_epoch(corpus):
 
 def test_a_layer_that_stops_being_logged_says_so_on_the_shared_axis(tmp_path):
     events.write_events(
-        tmp_path, *(events.histogram(tag, n, [0, 1]) for tag, end in (("a", 10), ("b", 6)) for n in range(end))
+        tmp_path,
+        *(events.histogram(tag, n, [0, 1]) for tag, end in (("fc1.weight", 10), ("fc2.weight", 6)) for n in range(end)),
     )
     whole, short = (track.figure(100).chart for (track,) in parameters_of(only_run(tmp_path)[0].histograms))
     assert (short.x.high, short.notes, whole.notes) == (whole.x.high, ["Not logged after step 5."], [])
@@ -91,3 +92,33 @@ def test_a_review_tells_unknown_settings_from_the_same_and_names_identical_curve
     page, markdown = review_of(tmp_path)
     assert (said in page.by_id("settings").text, said in markdown) == (True, True)
     assert "baseline and candidate are identical here" in page.by_id("curves").text
+
+
+def test_the_index_calls_folds_folds_and_tells_of_a_tie_and_of_runs_not_judged(tmp_path):
+    for fold in range(3):
+        events.write_events(tmp_path / f"fold_{fold}", events.curve("val/acc", [0.5, 0.7, 0.9 - fold // 2 / 10]))
+    events.write_events(tmp_path / "pictures", events.image("samples", 0, np.zeros((4, 4))))
+    config = load_config(None, {"logdir": tmp_path})
+    text = parsed(index_page(*read_runs(config), config)).by_id("summary").text
+    for said in ("in 3 runs; 1 more had no curves", "1 other run reached the same", "Best mean over folds", "3 folds"):
+        assert said in text
+
+
+def test_closing_tests_leave_the_loss_on_its_epochs(corpus):
+    run, _ = only_run(corpus / "folders/speechbrain")
+    assert run_charts(run)[0].x.label == "epoch"
+
+
+def test_trls_value_function_is_no_validation_and_its_rewards_are_no_classes(tmp_path):
+    tags = [
+        "ppo/val/error",
+        "ppo/returns/mean",
+        "env/reward_mean",
+        "rewards/chosen",
+        "rewards/rejected",
+        "rewards/margins",
+    ]
+    events.write_events(tmp_path / "ppo", *(events.curve(tag, [1, 2, 3]) for tag in tags[:3]))
+    events.write_events(tmp_path / "dpo", *(events.curve(tag, [1, 2, 3]) for tag in [*tags[3:], "val/acc"]))
+    assert only_run(tmp_path / "ppo")[0].main.tag == "env/reward_mean"
+    assert 'id="classes"' not in run_page(*only_run(tmp_path / "dpo")).html

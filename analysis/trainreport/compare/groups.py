@@ -86,6 +86,14 @@ def is_seed(name: str) -> bool:
     return "seed" in words(name) or bool(_FOLD.fullmatch(name)) or name.endswith("random_state")
 
 
+def repeats_of(runs: list[Run]) -> str:
+    """What a group's runs are of one experiment: each a "fold", or else a "seed"."""
+    marks = [
+        (*_SEED_IN_NAME.findall(_path(run)), *(row.name for row in run.hparams if is_seed(row.name))) for run in runs
+    ]
+    return "fold" if all(any("fold" in mark.lower() for mark in own) for own in marks) else "seed"
+
+
 def _path(run: Run) -> str:
     """A tracker's folders are named by chance, and what it calls the run says more."""
     return run.display_name if run.tracked and run.display_name else run.name
@@ -162,7 +170,7 @@ def _shared_name(members: list[Run]) -> str:
     shared = posixpath.commonprefix(list(names))
     if len(names) > 1:
         shared = re.sub(r"(?<![^\W_])[^\W_]+$", "", shared)  # Half a word.
-    folders = (re.sub(r"[_,.-]*\0[_,.\0-]*", _separator, folder).strip("_,.- ") for folder in shared.split("/"))
+    folders = (re.sub(r"[_,.-]*\0[_,.\0-]*", _separator, folder).strip("_,.-# ") for folder in shared.split("/"))
     return "/".join(filter(None, folders))
 
 

@@ -123,7 +123,9 @@ def _reward(measures: Measures, _: Config) -> Main | None:
 
 
 def _reward_in(measures: Measures) -> Series | None:
-    return next((one for one in measures.usable if is_reward(one.metric) and measures.direction(one)), None)
+    rewards = [one for one in measures.usable if is_reward(one.metric) and measures.direction(one)]
+    # TRL's "ppo/returns/mean" is the value function's target, and "env/reward_mean" the reward.
+    return min(rewards, key=lambda one: one.metric.startswith("ppo/"), default=None)
 
 
 def _moves_like_a_score(measures: Measures, _: Config) -> Main | None:

@@ -11,10 +11,14 @@ def shortened(names: Sequence[str], limit: int = 32) -> list[str]:
 
     >>> shortened(["sweeps/resnet50/lr0.1/version_0", "sweeps/resnet50/lr0.03/version_0"], 20)
     ['…lr0.1…', '…lr0.03…']
+    >>> shortened(["trainer__plans__3d/fold_0", "trainer__plans__3d/fold_1"], 20)
+    ['…fold_0', '…fold_1']
     """
     if all(len(name) <= limit for name in names):
         return list(names)
     start, end = _common_ends(names)
+    if all(_core(name, start, end).isdecimal() for name in names):  # "…fold_4" says more than "…4".
+        start -= len(re.split(r"[\W_]", names[0][:start][:-1])[-1]) + bool(start)
     cores = [_ELLIPSIS * bool(start) + _core(name, start, end) + _ELLIPSIS * bool(end) for name in names]
     for attempt in ([clipped(core, limit) for core in cores], cores):
         if len(set(attempt)) == len(set(names)):

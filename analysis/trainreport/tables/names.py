@@ -56,13 +56,15 @@ def split_and_metric(tag: str) -> tuple[str | None, str]:
     [('val', 'loss'), ('train', 'Loss'), ('val', 'Loss'), (None, 'lr')]
     >>> [split_and_metric(tag) for tag in ("v_loss", "train/val_loss", "val/IoU/train", "v_num", "valid_1's auc")]
     [('val', 'loss'), ('val', 'loss'), ('val', 'IoU/train'), (None, 'v_num'), ('val', 'auc')]
-    >>> split_and_metric("train_eval/mIoU")
-    ('train', 'mIoU')
+    >>> split_and_metric("train_eval/mIoU"), split_and_metric("ppo/val/error")
+    (('train', 'mIoU'), (None, 'ppo/val/error'))
     """
     if (translated := english(tag)) != tag:
         tag = " ".join(word for word in words(translated) if word.isascii())
     if tag in ("trl", "tel"):
         return LOGGED_SPLIT_WORDS[tag], "loss"
+    if tag.startswith("ppo/val/"):  # TRL's value function.
+        return None, tag
     found = list(_WORD.finditer(tag))
     if not (named := [word for word in found if word[0].lower() in LOGGED_SPLIT_WORDS]):
         return _abbreviated(tag, found)

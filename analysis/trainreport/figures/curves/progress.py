@@ -132,6 +132,8 @@ def _shared_progress(series: Sequence[Series], started: float | None) -> Progres
         paces = [_span(one.step) / epochs for one in curves if (epochs := _span(one.epoch))]
         if not one_unit or series[0].step_unit == "epoch" or _unlike(paces, 1.5):
             return Progress(EPOCHS, started)
+    elif any(map(has_epochs, curves)) and any(one.step_unit == "line" for one in series):
+        return None  # Two closing tests must not put a training's epochs on a clock.
     elif started is not None and all(np.isfinite(one.wall_time).all() for one in series):
         times = [_span(one.wall_time) for one in curves]
         if min(times) > 0 and (not one_unit or (_unlike([one.step.max() for one in curves]) and not _unlike(times, 2))):

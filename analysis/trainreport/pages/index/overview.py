@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from trainreport.compare.groups import repeats_of
 from trainreport.compare.leaderboards import Board, Group
 from trainreport.compare.results import column_faults
 from trainreport.config import Config
@@ -71,19 +72,21 @@ def _headline(tones: Counter[str], total: int) -> str:
         return f"{errors:,} of {total:,} runs went wrong{more}"
     if warnings:
         return f"{warnings:,} of {total:,} runs {worth_a_look}"
-    return f"No training problems found in {plural(tones['good'], 'run')}" if tones["good"] else "No curves to judge"
+    rest = f"; {tones['neutral']:,} more had no curves to judge" * bool(tones["neutral"])
+    judged = f"No training problems found in {plural(tones['good'], 'run')}{rest}"
+    return judged if tones["good"] else "No curves to judge"
 
 
 def _add_leaders(overview: Overview, board: Board) -> None:
     entry, group = board.entries[0], board.groups[0]
     if not (board.ranked and board.metric and entry.result and entry.score is not None):
         return
-    place = best_place(entry.result)
-    overview.best_run = Tile(
-        f"Best {board.metric.label}", number(entry.score), [f"at {place}"], entry.run.name, entry.run.title
-    )
+    ties = sum(other.score == entry.score for other in board.entries[1:])
+    about = [f"at {best_place(entry.result)}"] + [f"{plural(ties, 'other run')} reached the same"] * bool(ties)
+    overview.best_run = Tile(f"Best {board.metric.label}", number(entry.score), about, entry.run.name, entry.run.title)
     overview.checkpoint = best_checkpoint_tile(board.runs, board.metric)
     if len(group.scores) > 1:
-        seeds = f"{clipped(group.name, 80)}, {plural(len(group.scores), 'seed')}"
+        kind = repeats_of([run for run in board.runs if run.group == group.name])
+        seeds = f"{clipped(group.name, 80)}, {plural(len(group.scores), kind)}"
         details = [seeds] + [f"next: {clipped(one.name, 80)}, {mean_and_spread(one)}" for one in board.groups[1:2]]
-        overview.best_group = Tile("Best mean over seeds", mean_and_spread(group), details)
+        overview.best_group = Tile(f"Best mean over {kind}s", mean_and_spread(group), details)

@@ -10,6 +10,7 @@ from trainreport.figures.labels import differing_parts
 from trainreport.pages.answer import best_place, where
 from trainreport.pages.run.curves import Curves
 from trainreport.pages.section import Context, Section
+from trainreport.tables.names import is_reward
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Result
 
@@ -66,11 +67,11 @@ def class_section(run: Run, panels: list[Panel], context: Context) -> Section | 
 
 
 def _is_per_class(panel: Panel) -> bool:
-    """Not a family like mAP_50 and mAP_small, whose members are thresholds and sizes, nor one of statistics."""
+    """Not a family like mAP_50 and mAP_small, whose members are thresholds and sizes, nor of statistics or rewards."""
     if not (panel.family and panel.role == "score"):
         return False
     _, labels = differing_parts([metric_of(member.series) for member in panel.members])
-    if set(labels) <= _STATISTICS:
+    if set(labels) <= _STATISTICS or is_reward(panel.title):
         return False
     return panel.title.endswith("/*") or not any(_NO_CLASS.fullmatch(label) for label in labels)
 

@@ -83,7 +83,9 @@ class Placer:
         turns, in_epochs = np.diff(logged) != 0, self._outer_unit(stream) == "epoch"
         restarts = _restarts(step, logged) if turns.any() else total is not None
         unfinished = total is not None and (step < total).all() and total.max() > 1
-        if len(stream) > 1 and turns.all() and not unfinished and (restarts or not in_epochs):
+        # "epoch: 7 step: 437" gives the length of an episode, which falls about as often as it rises.
+        wanders = 4 * np.count_nonzero((np.diff(step) < 0) & (np.diff(logged) > 0)) > len(turns)
+        if len(stream) > 1 and turns.all() and not unfinished and (restarts or wanders or not in_epochs):
             return self._by_epoch(stream, logged, completed)
         if restarts:
             axis = self._within_epochs(stream, completed, unit)

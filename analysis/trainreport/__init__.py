@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from trainreport.api import Tables, read
     from trainreport.notebook import show
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["SNAKEFILE", "InputError", "Tables", "read", "show"]
 
 # Loaded on first use: every workflow job imports this package, and most never need pandas.

@@ -8,17 +8,23 @@ from pathlib import Path
 
 import pytest
 
-from support.builds import run_process, summary
+from support.builds import pages, run_process, summary
 
 
 @pytest.fixture
 def follow(examples):
+    """Runs a guide's code. A `text` block quotes lines that the code before it prints; `...` stands for the rest."""
+
     def run(guide):
         Path("examples").symlink_to(examples)
-        blocks = re.findall(r"(?ms)^```(sh|python)\n(.*?)^```", (examples.parent / "docs" / guide).read_text())
+        blocks = re.findall(r"(?ms)^```(sh|python|text)\n(.*?)^```", (examples.parent / "docs" / guide).read_text())
         path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
         said = []
         for language, code in blocks:
+            if language == "text":
+                quoted = [line.removesuffix("...").strip() for line in code.splitlines()]
+                assert [line for line in quoted if line not in said[-1]] == [], said[-1]
+                continue
             program = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
             ended = run_process(*program, code, env=os.environ | {"PATH": path})
             assert ended.returncode == 0, ended.stdout
@@ -26,6 +32,27 @@ def follow(examples):
         return "".join(said)
 
     return run
+
+
+def test_a_first_report(follow):
+    assert "wide/seed1  finished  val/accuracy" in follow("first-report.md")
+    assert all(Path("reports", name).exists() for name in ("index.html", "tables/scalars"))
+
+
+def test_a_first_review(follow):
+    follow("first-review.md")
+    assert "**worse**" in Path("reports/review.md").read_text()
+
+
+def test_a_first_nightly(follow):
+    follow("first-nightly.md")
+    assert "`baseline/" not in Path("nights/nightly/2026-12-26.md").read_text()
+    assert Path("nights/nightly/2026-12-26.html").exists()
+
+
+def test_a_run_is_missing_or_wrong(follow):
+    follow("troubleshooting.md")
+    assert "How this was decided" in pages()["resumed"].read_text()
 
 
 def test_from_a_sweep_to_a_decision(follow):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.builds import pages, run_process, summary
+from support.builds import run_process, summary
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_a_first_nightly(follow):
 
 def test_a_run_is_missing_or_wrong(follow):
     follow("troubleshooting.md")
-    assert "How this was decided" in pages()["resumed"].read_text()
+    assert sorted(os.listdir()) == ["examples", "trials", "trials.yaml"]  # `explain` writes nothing.
 
 
 def test_from_a_sweep_to_a_decision(follow):

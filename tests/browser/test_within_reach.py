@@ -195,7 +195,11 @@ def test_a_tall_block_opens_with_its_name_in_sight(visit, tmp_path):
     names = [
         f"{block}/{chr(97 + n // 6)}{chr(97 + n % 6)}" for block in ("encoder", "decoder", "head") for n in range(30)
     ]
-    nodes = "\n".join(f"{name} MatMul {fed}" for name, fed in zip(names, ["", *names], strict=False))
+    inputs = ["", *(f"{name}/MatMul" for name in names)]
+    layers = (
+        f"{name}/kernel VariableV2\n{name}/MatMul MatMul {name}/kernel {inputs[at]}" for at, name in enumerate(names)
+    )
+    nodes = "\n".join(layers)
     events.write_events(tmp_path / "logs", graph_event(nodes), events.curve("loss", [2, 1]))
     page = visit(write_report(tmp_path / "logs", tmp_path / "out")["logs"], width=700)
     page.locator(".net a:visible").first.click()

@@ -120,4 +120,6 @@ def test_an_explosion_does_not_take_the_colour_scale_and_equal_gradients_have_no
         write_passes(tmp_path, step, dict.fromkeys("ab", f"data:{size} "), dict.fromkeys("ab", "grad:0.25 "))
     html = html_of(tmp_path)
     assert ">≥1e4<" in html
-    assert "the gradient is <strong>0.25</strong> in every layer" in html
+    assert "The first to blow up is layer <code>a</code> at step 2" in html
+    write_passes(tmp_path, 2, dict.fromkeys("ab", "data:3 "), dict.fromkeys("ab", "grad:0.25 "))
+    assert "the gradient is <strong>0.25</strong> in every layer" in html_of(tmp_path)

@@ -161,7 +161,10 @@ def _named(namesakes: dict[str, list[list[Run]]], runs: list[Run]) -> Iterator[t
         telling = [name for name in settings[0] if len({own.get(name) for own in others}) > 1][:_MOST_NAMED]
         for members, own in zip(rivals, settings, strict=True):
             details = ", ".join(f"{name}={own[name].replace(_BLANK, '')[-40:]}" for name in telling if name in own)
-            yield (f"{shared} ({details})" if shared and details else shared or details or "seeds"), members
+            yield (
+                (f"{shared} ({details})" if shared and details else shared or details or f"{repeats_of(members)}s"),
+                members,
+            )
 
 
 def _shared_name(members: list[Run]) -> str:

@@ -54,12 +54,12 @@ def exit_record(code=0):
     return field(18, field(1, code))
 
 
-def framed(records):
+def framed(records, first_block=0):
     data = bytearray(b":W&B\xe1\xbe\0")
     for record in records:
         is_first = True
         while is_first or record:
-            if (room := -len(data) % 32768 or 32768) < 7:
+            if (room := (first_block - len(data)) % 32768 or 32768) < 7:
                 data += bytes(room)
                 continue
             part, record = record[: room - 7], record[room - 7 :]

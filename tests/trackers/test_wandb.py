@@ -58,6 +58,14 @@ def test_a_cut_file_gives_its_first_records_and_is_not_called_damaged(length):
     assert (found, records.damage) == (PAYLOADS[: len(found)], [])
 
 
+@pytest.mark.parametrize("first", range(32_745, 32_770))
+def test_blocks_that_are_counted_from_the_end_of_the_header_are_no_damage(first):
+    payloads = [b"a" * first, b"b" * 40, b"c" * 70_000]
+    for first_block in (0, 7):
+        records = Records(io.BytesIO(framed(payloads, first_block)))
+        assert (list(records) == payloads, records.damage, records.is_cut) == (True, [], False)
+
+
 VALUES = st.recursive(
     st.none()
     | st.booleans()

@@ -43,7 +43,8 @@ class Records:
 
     def _chunks(self) -> Iterator[tuple[int, bytes]]:
         """Damage is a chunk of kind 0."""
-        offset, at = 0, HEADER_BYTES
+        offset = self._first_block()
+        at = HEADER_BYTES - self._stream.seek(offset)
         while block := self._stream.read(BLOCK_BYTES):
             while at + HEADER_BYTES <= len(block):
                 if chunk := _chunk_at(block, at):
@@ -59,6 +60,12 @@ class Records:
                 yield 0, b""
                 at = sound or BLOCK_BYTES
             offset, at = offset + len(block), 0
+
+    def _first_block(self) -> int:
+        """Blocks are counted from the start of the file, but in some files of W&B 0.17 from the end of its header."""
+        self._stream.seek(BLOCK_BYTES + HEADER_BYTES)
+        block = self._stream.read(BLOCK_BYTES)
+        return HEADER_BYTES if len(block) >= HEADER_BYTES and _chunk_at(block, 0) else 0
 
 
 def _chunk_at(block: bytes, at: int) -> tuple[int, bytes] | None:

@@ -6,6 +6,6 @@ latency-wait: 60 # Seconds to wait for a file to show on a network file system.
 slurm-init-seconds-before-status-checks: 5 # Most jobs take seconds.
 slurm-status-command: squeue # The default, sacct, never answers on a cluster that keeps no accounts.
 default-resources:
-  runtime: 60 # Minutes.
+  runtime: 1h # With its unit: Snakemake 9.17 takes a plain number for seconds.
   # slurm_partition: short
   # slurm_account: my-project

@@ -150,7 +150,8 @@
     const negative = sum((line) => offLog(line.y, view.logy) + offLog(line[view.x], view.logx));
     return [
       kept < logged &&
-        `Thinned: this page holds ${count(kept)} of ${count(logged)} points, with the extremes. The scalars table has them all.`,
+        `Thinned: this page holds ${count(kept)} of ${count(logged)} points, with the extremes. ` +
+          "The scalars table has them all.",
       unplaced && `Curves with no ${chart.axes[view.x]}, not drawn: ${count(unplaced)}.`,
       chart.absent,
       negative && `Points at or below zero, off the log axis: ${count(negative)}.`,

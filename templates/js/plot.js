@@ -96,7 +96,11 @@
       edge && path("band", `M${edge.join("L")}z`),
       curve.smooth && !curve.trend && curve.colour >= 0 && path("raw", joined(curve.y)),
       !curve.dots &&
-        path(`line${curve.dashed ? " dashed" : ""}${curve.faint ? " faint" : ""}`, joined(curve.smooth ?? curve.y), curve.dashes),
+        path(
+          `line${curve.dashed ? " dashed" : ""}${curve.faint ? " faint" : ""}`,
+          joined(curve.smooth ?? curve.y),
+          curve.dashes,
+        ),
       isDotted && path(curve.smooth ? "dots raw" : "dots", known.map((row) => `M${point(curve.y, row)}h0`).join("")),
       isFlagged &&
         path(

@@ -25,12 +25,13 @@ def median(costs: list[Cost]) -> Cost:
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
-def _run(*command: object) -> Cost:
+def _run(*command: object, cpu: bool = False) -> Cost:
+    """With `cpu`, the seconds are those that the process and its children spent on any core."""
     start = time.perf_counter()
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
-    took = time.perf_counter() - start
+    took = usage.ru_utime + usage.ru_stime if cpu else time.perf_counter() - start
     if status:
         raise SystemExit(f"{command} failed:\n{output}")
     own = re.search(r"^seconds=(\S+)", output, re.MULTILINE)
@@ -42,10 +43,10 @@ def program(name: str, logdir: Path, out: Path) -> Cost:
     return _run(sys.executable, Path(__file__).with_name("programs.py"), name, logdir, out)
 
 
-def build(logdir: Path, out: Path, *, cold: bool = True) -> Cost:
+def build(logdir: Path, out: Path, *, cold: bool = True, cpu: bool = False) -> Cost:
     if cold:
         shutil.rmtree(out, ignore_errors=True)
-    return _run(Path(sys.executable).with_name("trainreport"), "build", "--logdir", logdir, "--out", out)
+    return _run(Path(sys.executable).with_name("trainreport"), "build", "--logdir", logdir, "--out", out, cpu=cpu)
 
 
 def rust_loader(logdir: Path) -> Cost:

@@ -6,10 +6,12 @@ A program that returns seconds has timed itself, to leave out its imports.
 import re
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 
-def read(logdir: Path, out: Path) -> float:
+def _imported_reader() -> Callable[[Path], Any]:
     import pandas  # noqa: F401
 
     import trainreport.readers.events
@@ -19,13 +21,40 @@ def read(logdir: Path, out: Path) -> float:
     from trainreport.frameworks import frameworks
 
     frameworks(), checks()  # Each imports its modules when first called.
-    reader = trainreport.read
+    return trainreport.read
+
+
+def read(logdir: Path, out: Path) -> float:
+    reader = _imported_reader()
     start = time.perf_counter()
     rows = len(reader(logdir).scalars)
     took = time.perf_counter() - start
     if rows < 1_000_000:
         raise SystemExit(f"read only {rows} rows")
     return took
+
+
+def read_cpu(logdir: Path, out: Path) -> float:
+    reader = _imported_reader()
+    start = time.process_time()
+    len(reader(logdir).scalars)
+    return time.process_time() - start
+
+
+def pairs(logdir: Path, out: Path) -> float:
+    """What someone would write for any log: every `name: number` and `name=number` of every line. CPU seconds."""
+    import pandas
+
+    start = time.process_time()
+    pattern = re.compile(r"([A-Za-z_][\w/@.-]*)\s*[:=]\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
+    rows = []
+    for file in sorted(filter(Path.is_file, logdir.rglob("*"))):
+        source = str(file)
+        with file.open(errors="replace") as lines:
+            for number, line in enumerate(lines, 1):
+                rows += [(source, number, name, float(value)) for name, value in pattern.findall(line)]
+    pandas.DataFrame(rows, columns=["file", "line", "name", "value"])
+    return time.process_time() - start
 
 
 def tbparse(logdir: Path, out: Path) -> float:
@@ -80,6 +109,6 @@ def plain(logdir: Path, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    program = {"read": read, "tbparse": tbparse, "regex": regex, "plain": plain}[sys.argv[1]]
+    program = {one.__name__: one for one in (read, read_cpu, pairs, tbparse, regex, plain)}[sys.argv[1]]
     if seconds := program(Path(sys.argv[2]), Path(sys.argv[3])):
         print(f"seconds={seconds}")

@@ -12,14 +12,25 @@ from pathlib import Path
 import measure
 from measure import Cost
 
+CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
+CONSOLES = ("*.log", "*.logrank0", "stdout.txt", "train.txt", "test.txt")
+
 
 class Bench:
-    def __init__(self, folder: Path, repeats: int) -> None:
-        self.folder, self.repeats, self.out = folder, repeats, folder / "out"
+    def __init__(self, folder: Path, corpus: Path, repeats: int) -> None:
+        self.folder, self.corpus, self.repeats, self.out = folder, corpus, repeats, folder / "out"
 
     def logs(self, name: str) -> Path:
         self.generate(f"made(Path(sys.argv[1]), {name!r})", self.folder)
         return self.folder / name
+
+    def consoles(self, framework: str) -> Path:
+        """A copy of a framework's console logs in the corpus, without its event files and settings."""
+        copy = self.folder / f"{framework}-consoles"
+        for log in (file for name in CONSOLES for file in (self.corpus / framework).rglob(name)):
+            (place := copy / log.relative_to(self.corpus / framework)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(log, place)
+        return copy
 
     def generate(self, call: str, place: Path) -> None:
         """In a child, because a process starts with its parent's peak memory on its record."""
@@ -47,6 +58,30 @@ def reading(bench: Bench) -> Iterator[str]:
     logs = bench.logs("text")
     ours, script = bench.in_turn(bench.program("read", logs), bench.program("regex", logs))
     yield row("read: text", ours, "one regular expression", script)
+
+
+def real_logs(bench: Bench) -> Iterator[str]:
+    """In CPU seconds. Without the corpus, only the generated logs are read."""
+    workloads = {name: bench.logs(name) for name in ("caffe", "source-first")}
+    if bench.corpus.is_dir():
+        workloads["corpus/text"] = bench.corpus / "text"
+        workloads |= {f"{name} consoles": bench.consoles(name) for name in ("tao", "cntk")}
+    for name, logs in workloads.items():
+        ours, script = bench.in_turn(bench.program("read_cpu", logs), bench.program("pairs", logs))
+        yield row(f"read: {name}", ours, "every name and number", script)
+
+
+def many_logs(bench: Bench) -> Iterator[str]:
+    """In CPU seconds."""
+    logs = bench.logs("1500-logs")
+    ours, script = bench.in_turn(partial(measure.build, logs, bench.out, cpu=True), bench.program("pairs", logs))
+    yield row("cold build: 1500-logs", ours, "every name and number", script)
+
+
+def folders(bench: Bench) -> Iterator[str]:
+    """A cold build of each real folder of the corpus, once, in CPU seconds."""
+    for folder in sorted(filter(Path.is_dir, bench.corpus.glob("folders/*"))):
+        yield f"| cold build: {folder.name} | {measure.build(folder, bench.out, cpu=True)} | | | |"
 
 
 def building(bench: Bench) -> Iterator[str]:
@@ -89,7 +124,7 @@ def scale(bench: Bench) -> Iterator[str]:
     yield f"| cold build: dataset | {crowded} | its run alone | {alone} | {crowded.seconds - alone.seconds:+.2f} s |"
 
 
-PARTS = {part.__name__: part for part in (reading, building, rebuilding, scale)}
+PARTS = {part.__name__: part for part in (reading, real_logs, many_logs, folders, building, rebuilding, scale)}
 
 
 def main() -> None:
@@ -97,8 +132,9 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "trainreport-benchmarks"))
+    parser.add_argument("--corpus", type=Path, default=CORPUS, help="real logs; skipped if it is absent")
     options = parser.parse_args()
-    bench = Bench(options.folder.resolve(), options.repeats)
+    bench = Bench(options.folder.resolve(), options.corpus.resolve(), options.repeats)
     print("| Workload | trainreport | Against | Its cost | Ratio |\n|---|--:|---|--:|--:|")
     for name in options.parts or PARTS:
         for line in PARTS[name](bench):

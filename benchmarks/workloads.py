@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+import consoles
 import numpy as np
 from tensorboard.compat.proto.summary_pb2 import Summary
 
@@ -96,6 +97,12 @@ def _text(folder: Path, lines: int) -> None:
             )
 
 
+def _consoles(folder: Path, runs: int, lines: Callable[[int], Iterable[str]]) -> None:
+    for number in range(runs):
+        (place := folder / f"run{number}").mkdir()
+        (place / "train.log").write_text("".join(f"{line}\n" for line in lines(number)))
+
+
 def _dataset(folder: Path) -> None:
     sweep_run(folder, 0)
     for kind, ending, content in (("images", "jpg", b"\xff\xd8\xff"), ("labels", "txt", b"0 0.5 0.5 0.1 0.1\n")):
@@ -112,6 +119,9 @@ WORKLOADS: dict[str, Callable[[Path], None]] = {
     "among-images": lambda folder: write_run(folder / "run", _among_images(50_000, 100, 128)),
     "many-tags": lambda folder: write_run(folder / "run", scalars([f"layer{n}/mean" for n in range(2000)], 500)),
     "text": lambda folder: _text(folder, 1_000_000),
+    "caffe": lambda folder: _consoles(folder, 1, consoles.caffe),
+    "source-first": lambda folder: _consoles(folder, 30, consoles.source_first),
+    "1500-logs": lambda folder: _consoles(folder, 1500, consoles.home_made),
     "media": lambda folder: write_run(folder / "run", _media()),
     "sweep": lambda folder: _sweep(folder, 200),
     "10m-scalars": lambda folder: write_run(folder / "run", scalars(TAGS, 500_000)),

@@ -4,8 +4,9 @@ A long log has few skeletons. Whatever is learnt from one row holds for all the 
 work is done once for each, and the rest by NumPy.
 """
 
+import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -67,6 +68,9 @@ class Block:
     def row_at(self, offset: int) -> int:
         return max(bisect_right(self._start_list, offset) - 1, 0)
 
+    def rows_at(self, offsets: list[int]) -> Ints:
+        return np.maximum(np.searchsorted(self.starts, np.array(offsets, np.int64), "right") - 1, 0)
+
     def line_at(self, offset: int) -> int:
         """The number in the file, from 1, of the line that holds an offset of `text`."""
         return int(self.line_numbers[self.row_at(offset)])
@@ -74,11 +78,21 @@ class Block:
     def row_text(self, row: int) -> str:
         return self.text[self.starts[row] : self.ends[row]]
 
+    def row_texts(self, rows: Ints) -> list[str]:
+        bounds = zip(self.starts[rows].tolist(), self.ends[rows].tolist(), strict=True)
+        return [self.text[start:end] for start, end in bounds]
+
     def rows_like(self, test: Callable[[str], object]) -> Ints:
         """The rows that pass a test which does not depend on their numbers. It is run once for each skeleton."""
         _, firsts, kinds = self.skeletons
-        passed = np.array([bool(test(self.row_text(row))) for row in firsts.tolist()], bool)
+        passed = np.array([bool(test(text)) for text in self.row_texts(firsts)], bool)
         return np.flatnonzero(passed[kinds])
+
+    def rows_with(self, words: Iterable[bytes], end: int) -> list[int]:
+        """The rows that hold any of these lower-case words, in any case, before an offset of `text`."""
+        lowered = self.codes[:end].tobytes().lower()
+        offsets = [match.start() for word in words for match in re.finditer(re.escape(word), lowered)]
+        return sorted(set(self.rows_at(offsets).tolist()))
 
     def without(self, rows: list[int]) -> "Block":
         """The same lines, with these rows left empty."""
@@ -90,6 +104,12 @@ class Block:
     def claim(self, start: int, end: int) -> None:
         """Hides from the general reader every row that `text[start:end]` touches."""
         self.claimed[self.row_at(start) : self.row_at(max(start, end - 1)) + 1] = True
+
+    def claim_all(self, starts: list[int], ends: list[int]) -> None:
+        """As `claim`, for many matches at once."""
+        firsts = self.rows_at(starts)
+        lasts = np.maximum(self.rows_at([end - 1 for end in ends]), firsts)
+        self.claimed[spans(firsts, np.minimum(lasts + 1, self.rows) - firsts)] = True
 
     @cached_property
     def digit_runs(self) -> tuple[Ints, Ints]:
@@ -126,7 +146,7 @@ class Block:
         firsts = self.skeletons[1]
         if len(firsts) > self.rows // 2:
             return self.text
-        return "".join(self.row_text(row) + "\n" for row in firsts.tolist())
+        return "\n".join([*self.row_texts(firsts), ""])
 
     @cached_property
     def _start_list(self) -> list[int]:

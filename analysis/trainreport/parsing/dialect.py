@@ -1,10 +1,9 @@
 """The base of a console dialect: what the general reader cannot know about one framework's output."""
 
-import heapq
 import re
 from array import array
-from collections.abc import Callable, Iterator
-from itertools import repeat
+from collections import defaultdict
+from collections.abc import Callable
 from math import nan
 from typing import Any, ClassVar, TypeVar
 
@@ -53,7 +52,7 @@ class Dialect:
         self.log = Log(reader=self.name, medium="console", framework=self.framework)
         self.block = Block("")
         self.row = 0  # Of the match in hand, counted through the whole file. Points are placed there.
-        self._points: dict[tuple[str, str | None, str, str, str], array[float]] = {}
+        self._points: dict[tuple[str, str | None, str, str, str], array[float]] = defaultdict(lambda: array("d"))
         self._rules = [
             (re.compile(pattern, re.MULTILINE), claim, getattr(self, name))
             for name in dir(type(self))
@@ -63,14 +62,19 @@ class Dialect:
     def feed(self, block: Block) -> None:
         """Runs the `on` methods over a block."""
         self.block = block
-        found: list[Iterator[tuple[re.Match[str], tuple[bool, Any]]]] = [
-            zip(pattern.finditer(block.text), repeat((claim, method))) for pattern, claim, method in self._rules
-        ]
-        for match, (claim, method) in heapq.merge(*found, key=lambda pair: pair[0].start()):
-            self.move_to(match)
-            if claim:
-                block.claim(*match.span())
-            method(match)
+        found: list[re.Match[str]] = []
+        methods = []
+        for pattern, claim, method in self._rules:
+            if matches := list(pattern.finditer(block.text)):
+                found += matches
+                methods += [method] * len(matches)
+                if claim:
+                    block.claim_all(list(map(re.Match.start, matches)), list(map(re.Match.end, matches)))
+        starts = list(map(re.Match.start, found))
+        rows = (block.first_row + block.rows_at(starts)).tolist()
+        for at in sorted(range(len(found)), key=starts.__getitem__):
+            self.row = rows[at]
+            methods[at](found[at])
 
     def move_to(self, match: re.Match[str]) -> None:
         self.row = self.block.first_row + self.block.row_at(match.start())
@@ -110,9 +114,11 @@ class Dialect:
         repeated: bool = False,
     ) -> None:
         """Adds a point. `epoch` is epochs completed. One that is `repeated` is stored as superseded."""
-        points = self._points.setdefault((tag, split, step_unit, variant, metric), array("d"))
-        known = (nan if number is None else number for number in (epoch, wall_time))
-        points.extend((self.row, max(min(step, MAX_STEP), -MAX_STEP), float(value), *known, repeated))
+        if not -MAX_STEP <= step <= MAX_STEP:
+            step = max(min(step, MAX_STEP), -MAX_STEP)
+        epoch, wall_time = nan if epoch is None else epoch, nan if wall_time is None else wall_time
+        numbers = [self.row, step, float(value), epoch, wall_time, repeated]
+        self._points[tag, split, step_unit, variant, metric].fromlist(numbers)
 
     def fact(self, name: str, value: float | str) -> None:
         """States a fact, unless it is stated already."""

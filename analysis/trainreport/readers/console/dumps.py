@@ -5,7 +5,10 @@ import re
 import warnings
 from collections.abc import Iterator
 
+import numpy as np
+
 from trainreport.parsing.block import Block
+from trainreport.parsing.cues import Cued
 from trainreport.parsing.curve import Curve
 from trainreport.parsing.dialect import NUMBER
 from trainreport.tables.media import Hparam, flat_hparams
@@ -22,11 +25,12 @@ _PREFIX = re.compile(
 _PAIR = re.compile(
     r"""( {0,40})\{?['"]?([A-Za-z][\w.-]{0,60}(?: [A-Za-z]\w{0,20}){0,2})['"]?(?: {0,60}[:=]| \.{3,80})(?:\s|$)"""
 )
-_SEED = re.compile(r"(?i)\bseed(?: (?:is )?set to| to| is)?[ :=]{1,3}(\d{1,19})\b")
-_PLAN = re.compile(
+_SEED = Cued("seed", r"(?i)\bseed(?: (?:is )?set to| to| is)?[ :=]{1,3}(\d{1,19})\b")
+_PLAN = Cued(
+    "epochs|steps|iterations",
     r"(?i)\b(?:train(?:ing)?|run(?:ning)?) for (?P<count>\d[\d,]{0,14}) (?P<units>epochs|steps|iterations)\b"
     r"|(?:\b(?:number of|num|total|max|training) |(?:^|[|,:-] ))(?P<unit>epochs|(?<=total )steps)"
-    r"(?: ?[:=] {0,20}| )(?P<number>\d{1,15})(?![\d./])"
+    r"(?: ?[:=] {0,20}| )(?P<number>\d{1,15})(?![\d./])",
 )
 _FACTS = {
     "total_epochs": re.compile(r"(?:(?:num|n|max|total|scheduled)[_ ]?)?(?:train_)?epochs"),
@@ -41,7 +45,7 @@ def read_dumps(block: Block, curves: list[Curve], source: str) -> tuple[list[Hpa
     """The settings in the rows before the first point, and the facts among them."""
     end_row = min(int(curve.rows[0]) for curve in curves)
     losses = {curve.series.tag for curve in curves if role_of(curve.series.tag) == "loss"}
-    rows = [block.row_text(row)[:_MAX_ROW_CHARS] for row in range(min(end_row, block.rows, _MAX_ROWS))]
+    rows = [text[:_MAX_ROW_CHARS] for text in block.row_texts(np.arange(min(end_row, block.rows, _MAX_ROWS)))]
     hparams: dict[str, tuple[int, Hparam]] = {}
     for row, settings in (*_literals(rows), *_pairs(rows), *_seeds(rows)):
         # A dict with a number for the loss is a line of metrics, though it may have given no point.

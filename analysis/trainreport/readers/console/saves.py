@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from trainreport.parsing.block import Block
+from trainreport.parsing.cues import Cued
 from trainreport.parsing.curve import Curve
 from trainreport.tables.checkpoints import Save
 from trainreport.tables.scalars import Ints
@@ -13,7 +14,10 @@ MAX_SAVES = 100_000
 _MAX_CURVES = 20  # Those that are asked how far training had got.
 _ROW_CHARS = 1000
 
-_VERB = re.compile(r"(?i)\b(?:sav(?:e|ed|ing)|snapshotting|writing|wrote|written|stored|storing|dump(?:ed|ing))\b")
+_VERB = Cued(
+    "sav|snapshotting|writ|wrote|stor|dump",
+    r"(?i)\b(?:sav(?:e|ed|ing)|snapshotting|writing|wrote|written|stored|storing|dump(?:ed|ing))\b",
+)
 _OBJECT = re.compile(r"(?i)checkpoint|ckpt|\bmodels?\b|weights|snapshot|\bbest\b|\.(?:pth?|h5|keras)\b|^\W*saving\W*$")
 _NOT_A_SAVE = re.compile(
     r"(?i)\b(?:will|not|no|load\w*|fail\w*|error|skip\w*|restor\w+|every|should|tokenizer|solver state)\b|--save"
@@ -37,12 +41,15 @@ _OUTPUT_FOLDER = re.compile(
     r"|(?:output|log|save|work|run|experiment) (?:dir|directory|folder):|--logdir)"
     r"[ =]{1,9}['\"]?([\w.~=+-]{0,200}/[\w.~=/+-]{1,400})"
 )
+_OUTPUT_CUES = (b" to ", b" to:", b" to=", b"dir", b"folder:")  # Each of its matches holds one.
 _OPENING_CHARS = 50_000
 
 
 def output_folders(opening: Block) -> list[str]:
     """Those that a job announces as it starts."""
-    return [path.rstrip(".") for path in _OUTPUT_FOLDER.findall(opening.text, 0, _OPENING_CHARS)]
+    rows = opening.rows_with(_OUTPUT_CUES, _OPENING_CHARS)
+    bounds = zip(opening.starts[rows].tolist(), np.minimum(opening.ends[rows], _OPENING_CHARS).tolist(), strict=True)
+    return [path.rstrip(".") for start, end in bounds for path in _OUTPUT_FOLDER.findall(opening.text, start, end)]
 
 
 class SaveScanner:
@@ -51,7 +58,7 @@ class SaveScanner:
         self._found: list[tuple[int, Save]] = []
 
     def feed(self, block: Block) -> None:
-        if len(self._found) >= MAX_SAVES or not _VERB.search(block.sample):
+        if len(self._found) >= MAX_SAVES or not _VERB.cue(block.sample.lower()):
             return
         for row in block.rows_like(_says_saved).tolist():
             if not block.claimed[row]:

@@ -29,6 +29,7 @@ class Scan:
         self.saves = SaveScanner(file.path)
         self.endings = EndingScanner(file.path)
         self.first_block = Block("")
+        self._has_patterns = bool(patterns)
         self._redrawn: list[Ints] = [np.zeros(0, np.int64)]
 
     @classmethod
@@ -66,10 +67,14 @@ class Scan:
         for dialect in self.dialects:
             dialect.feed(block)
         self.saves.feed(block)
-        self.general.feed(block)
+        self.general.feed(block, only_folds=self._is_dialects_alone())
         self.endings.feed(block)
         self._redrawn.append(block.first_row + np.flatnonzero(block.redrawn))
         self.first_block = self.first_block if block.first_row else block
+
+    def _is_dialects_alone(self) -> bool:
+        """Whether the general reader's curves will be dropped. A user's pattern that matches would keep them."""
+        return not self._has_patterns and any(dialect.exclusive and dialect.has_points() for dialect in self.dialects)
 
     def _is_promising(self) -> bool:
         return self.patterns.has_matched() or self.general.has_metrics()

@@ -104,8 +104,8 @@ def _add_stream(reading: Reading, stream: Stream, placer: Placer, source: str) -
 def _stated_split(stream: Stream, metric: Metric) -> str | None:
     """In "loss 0.3 | Val Loss 0.4 | lr 0.1 | time 5s", the word "Val" does not reach the rate and the time."""
     role = labels.role_of(metric.tag)
-    trains = any(labels.role_of(one.tag) == "loss" and one.split in (None, "train") for one in stream.form.metrics)
-    return "train" if role == "lr" or (role == "resource" and trains and not split_in(metric.tag)) else metric.split
+    times_training = role == "resource" and stream.has_training_loss and not split_in(metric.tag)
+    return "train" if role == "lr" or times_training else metric.split
 
 
 def _describe(reading: Reading, axis: Placement) -> None:

@@ -43,7 +43,7 @@ def _setting(one: Candidate) -> Answer[bool] | None:
     """With no counter and before the training, a line must keep changing to be more than a setting."""
     if one.has_counter or one.in_training:
         return None
-    changes = any(map(_varies, one.stream.values.values())) and (one.start is None or one.points > 9)
+    changes = one.stream.varies and (one.start is None or one.points > 9)
     return None if changes else Answer(False, "its numbers are settings or single results, with no step or epoch")
 
 

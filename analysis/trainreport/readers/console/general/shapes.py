@@ -14,6 +14,7 @@ from trainreport.parsing.block import Block, spans
 from trainreport.readers.console.general.forms import Form, Record
 from trainreport.readers.console.general.template import read_row
 from trainreport.tables.scalars import Floats, Ints
+from trainreport.tables.vocabulary import TRAINING_WORDS
 
 MAX_FORMS = 20_000
 _MAX_SKELETONS = 50_000  # Remembered at once.
@@ -21,6 +22,7 @@ _BUSY = 2000  # Skeletons in a block. So many are mostly free text, which is pas
 _WORTH_READING = re.compile(
     r"\d[.,]\d|\de-|\d/\d|nan|inf|(?:loss|acc|ep|step|iter|batch|reward|score)[a-z]{0,5}\W{0,4}\d|^.{0,60}(?:val|test|train)"
 )
+_FOLD = re.compile("|".join(TRAINING_WORDS).encode() + rb"|[\x80-\xff]")  # Other scripts may be translated.
 _ARROW_FROM = 5000  # Numbers in a block. For fewer, importing pyarrow costs more than it saves.
 _CLOCK = ("year", "month", "day", "hour", "minute", "second", "milli")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
@@ -64,11 +66,12 @@ class Collector:
         self._columns: dict[Form, dict[str, array]] = {}  # These grow in place, so no column is ever held twice.
         self.overflowed = False
 
-    def feed(self, block: Block) -> None:
+    def feed(self, block: Block, *, only_folds: bool = False) -> None:
+        """With `only_folds`, rows that cannot count folds or seeds are passed over."""
         run_starts, run_ends = block.digit_runs
         first_run = np.searchsorted(run_starts, block.starts)
         found, starts, ends = [], [], []
-        for plan, rows in self._planned(block):
+        for plan, rows in self._planned(block, only_folds):
             runs = first_run[rows]
             starts.append((run_starts[plan.first_runs[:, None] + runs] - plan.leads[:, None]).ravel())
             ends.append(run_ends[plan.last_runs[:, None] + runs].ravel())
@@ -79,8 +82,9 @@ class Collector:
         by_form: dict[Form, list[tuple[Ints, Floats]]] = {}
         for (plan, rows), flat in zip(found, np.split(numbers, np.cumsum(list(map(len, starts)))), strict=False):
             table = flat.reshape(len(plan.leads), len(rows))
-            for column, constant in plan.constants.items():
-                table = np.insert(table, column, constant, axis=0)
+            if plan.constants:
+                before = [column - earlier for earlier, column in enumerate(plan.constants)]
+                table = np.insert(table, before, np.array([*plan.constants.values()])[:, None], axis=0)
             by_form.setdefault(plan.form, []).append((rows, table))
         for form, tables in by_form.items():
             self._store(form, tables, block.first_row)
@@ -104,7 +108,7 @@ class Collector:
             shapes.append(Shape(form, rows, slots, values))
         return sorted(shapes, key=lambda shape: shape.rows[0])
 
-    def _planned(self, block: Block) -> list[tuple[_Plan, Ints]]:
+    def _planned(self, block: Block, only_folds: bool) -> list[tuple[_Plan, Ints]]:
         skeletons, firsts, kinds = block.skeletons
         if len(self._plans) > _MAX_SKELETONS:
             self._plans.clear()
@@ -113,7 +117,7 @@ class Collector:
         bounds = np.searchsorted(kinds[order], np.arange(len(skeletons) + 1)).tolist()
         planned = []
         for skeleton, first, start, end in zip(skeletons, firsts.tolist(), bounds, bounds[1:], strict=False):
-            if start == end:
+            if start == end or (only_folds and not _FOLD.search(skeleton.lower())):
                 continue
             if (plans := self._plans.get(skeleton)) is None:
                 text = block.row_text(first)

@@ -40,6 +40,15 @@ class Stream:
         """Whether its rows print a loss or a score."""
         return any(labels.is_quality(metric.tag) for metric in self.form.metrics)
 
+    @cached_property
+    def has_training_loss(self) -> bool:
+        return any(labels.role_of(one.tag) == "loss" and one.split in (None, "train") for one in self.form.metrics)
+
+    @cached_property
+    def varies(self) -> bool:
+        """Whether any of its numbers changes. It is settled before the numbers that are no curves are dropped."""
+        return any((values != values[0]).any() for values in self.values.values())
+
     @property
     def held_out(self) -> bool:
         return (

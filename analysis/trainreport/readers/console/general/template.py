@@ -22,14 +22,18 @@ _COUNTER_AFTER = re.compile(
 _NAME_AFTER = re.compile(r" ((?:[A-Z]\.){1,4} \w{1,30}|[A-Za-z][\w/@-]{0,30}(?: [A-Za-z][\w/@-]{0,30})?) ?(?:[,;|)]|$)")
 _DURATION = re.compile(r" ?(?:[mu]?s|secs?|seconds|mins?|minutes|h|hours)\b(?! ?[:=]| -?\d|/)")
 _CLOSING_SPLIT = re.compile(r"^\s*[(\[](\w+)[)\]]|\b(?:mode|phase|split|stage|set)\W{1,4}(\w+)")
-_HAS_NUMBER = re.compile(r"\d|(?i:nan|inf\b)")
+_HAS_NUMBER = re.compile(r"[\dnNiI](?:(?<=\d)|(?i:(?<=n)an|(?<=i)nf\b))")
+# Each branch opens with a literal and looks back from there, which lets Python skip to the likely places.
 _NOT_A_RECORD = re.compile(
-    r"""Namespace\(|^\s*File "|^wandb: |\(\w+\): [A-Z]\w+\(|"""
-    r"""^\s*(?:#|\$|\+ )\s?[a-z]+ .*--\w|\s--[a-z][\w-]+[ =]\S+ --[a-z]"""
-    r"""|^[^:|]{0,80}\b[A-Z]\w{1,40}(?:Error|Exception): (?!(?i:nan|inf)\b)[A-Za-z]"""
+    r"""Namespace\(|\(\w+\): [A-Z]\w+\(|--(?<=\s--)[a-z][\w-]+[ =]\S+ --[a-z]"""
     # Python, from a traceback or from a script that logs its own source.
-    r"""|\{[^{}]{0,80}:[<>, \d]{0,4}\.\d[efg%]\}|%\d{0,2}\.\d[efg]|\bprint\d?\(|\bself\.\w| = .{1,99} # """
-    r"""|^ {4,40}(?:if|elif|for|while|assert|def|#) """
+    r"""|\{[^{}]{0,80}:[<>, \d]{0,4}\.\d[efg%]\}|%\d{0,2}\.\d[efg]|print(?<!\wprint)\d?\(|self(?<!\wself)\.\w"""
+    r"""|=(?<= =) .{1,99} # """
+)
+_OPENS_NO_RECORD = re.compile(
+    r"""\s*File "|wandb: |\s*(?:#|\$|\+ )\s?[a-z]+ .*--\w| {4,40}(?:if|elif|for|while|assert|def|#) """
+    r"""|(?=[^:|]*+(?:(?<=Error)|(?<=Exception)):)"""
+    r"""[^:|]{0,80}\b[A-Z]\w{1,40}(?:Error|Exception): (?!(?i:nan|inf)\b)[A-Za-z]"""
 )
 _PHASE_FILLER = re.compile(
     r"(?i)start\w*|begin\w*|run(?:ning)?|now|the|on|of|for|in|at|model|set|phase|mode|results?|errors?|metrics|stats"
@@ -48,7 +52,7 @@ def read_row(row: str) -> list[Record]:
         return _phase(row, row) or titles.title_in(row)
     if alone := titles.number_in(row):
         return alone
-    if _NOT_A_RECORD.search(row[:300]):
+    if _OPENS_NO_RECORD.match(row, 0, 300) or _NOT_A_RECORD.search(row, 0, 300):
         return []
     masked = mask(row)
     pieces = [(0, masked.bar_end, masked.bar_kind), (masked.bar_end, len(row), "")][not masked.bar :]
@@ -58,14 +62,15 @@ def read_row(row: str) -> list[Record]:
 
 def _phase(row: str, text: str) -> list[Record]:
     """A record with only a split, if the row announces one and says no more: "Validating..."."""
-    if len(row) > 300 or not (split := split_in(text)):
+    if len(row) > 300:
         return []
     if doing := _DOING.match(text):
-        return [Record(Form((), (), "", split_in(text[: doing.end() + 30]), "", "", ""), ())]
+        split = split_in(text[: doing.end() + 30])
+        return [Record(Form((), (), "", split, "", "", ""), ())] if split_in(text) else []
     if re.search(r"\d\d", text) and "%" not in row:  # "test 2785" gives the size of a set.
         return []
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?i)data ?loader", "", text))
-    if all(is_split_word(word) or _PHASE_FILLER.fullmatch(word) for word in words):
+    if all(_PHASE_FILLER.fullmatch(word) or is_split_word(word) for word in words) and (split := split_in(text)):
         return [Record(Form((), (), "", split, "", "", ""), ())]
     return []
 
@@ -99,6 +104,8 @@ class _Reader:
                 at = self.position = max(next_word, at, self.position)
             elif number.start() >= self.position and not self._starts_a_name(number):
                 self._take(number)
+        if len(self.drafts) == 1 and not (self.draft.metrics or self.draft.counters or self.bar):
+            return []
         if not self.draft.metrics:
             self._note_words(" ".join(re.findall(r"[^\W\d_]+", text[self.position : end][:200])))
         elif not self.draft.split and (closing := _CLOSING_SPLIT.search(text[self.position : end][:300])):

@@ -19,6 +19,8 @@ from trainreport.tables.scalars import REPEATED, Series
 NUMBER = r"[-+]?(?:(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?|(?i:nan|inf(?:inity)?)\b)"
 """A pattern, without groups, for whatever `float` reads."""
 
+_QUOTED_CHARS = 2000
+
 Handler = TypeVar("Handler", bound=Callable[[Any, re.Match[str]], None])
 
 
@@ -53,6 +55,8 @@ class Dialect:
         self.block = Block("")
         self.row = 0  # Of the match in hand, counted through the whole file. Points are placed there.
         self._points: dict[tuple[str, str | None, str, str, str], array[float]] = defaultdict(lambda: array("d"))
+        self._row_text = -1, ""
+        self._stated: set[tuple[str, float]] = set()
         self._rules = [
             (re.compile(pattern, re.MULTILINE), claim, getattr(self, name))
             for name in dir(type(self))
@@ -93,7 +97,15 @@ class Dialect:
 
     @property
     def row_text(self) -> str:
-        return self.block.row_text(self._row_in_block)
+        if self._row_text[0] != self.row:  # One long row may hold thousands of matches.
+            self._row_text = self.row, self.block.row_text(self._row_in_block)
+        return self._row_text[1]
+
+    @property
+    def quote(self) -> str:
+        """The row in hand, as evidence. A long one is cut between words, so that a secret is still known."""
+        text = self.row_text
+        return (text if len(text) <= _QUOTED_CHARS else text[:_QUOTED_CHARS].rpartition(" ")[0] + " …").strip()
 
     @property
     def _row_in_block(self) -> int:
@@ -122,14 +134,15 @@ class Dialect:
 
     def fact(self, name: str, value: float | str) -> None:
         """States a fact, unless it is stated already."""
-        if not any(fact.name == name and fact.value == float(value) for fact in self.log.facts):
+        if (name, float(value)) not in self._stated:
+            self._stated.add((name, float(value)))
             self.log.facts.append(Fact(name, float(value), self.source, self.line))
 
     def save(self, name: str, step: int | None = None, epoch: float | None = None) -> None:
-        self.log.saves.append(Save(name, self.source, self.line, step, epoch, self.row_text.strip()))
+        self.log.saves.append(Save(name, self.source, self.line, step, epoch, self.quote))
 
     def ending(self, cause: str) -> None:
-        self.log.endings.append(Ending(cause, self.source, self.line, self.row_text.strip()))
+        self.log.endings.append(Ending(cause, self.source, self.line, self.quote))
 
     def note(self, sentence: str) -> None:
         if sentence not in self.log.notes:

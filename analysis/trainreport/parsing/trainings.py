@@ -3,6 +3,7 @@
 A reader needs the answer to hand over one log for each training, so this question has its home here.
 """
 
+from bisect import bisect
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
@@ -107,11 +108,11 @@ def training_starts(curves: list[Curve], fold_starts: list[int], *, timed: bool 
     bounds = [0, *returns.tolist(), len(series)]
     may_go_round = series.step_unit == "step" and len(returns) > 1 and not is_reward(series.tag)
     rounds = may_go_round and goes_round(series.step, series.value, returns)
-    starts = []
+    starts, folds = [], sorted(fold_starts)
     for start, at, end in zip(bounds, bounds[1:], bounds[2:], strict=False):
         before, after = int(main.rows[at - 1]), int(main.rows[at])
         seconds = float(series.wall_time[at - 1] - series.wall_time[start]) if timed else np.inf
-        at_new_fold = any(before < row <= after for row in fold_starts)
+        at_new_fold = bisect(folds, before) < bisect(folds, after)
         round_epochs = series.step_unit == "epoch" and (at - start) % 5 == 0
         back = Return(
             at - start, seconds, end - at, len(series) - at, len(returns) == 1, round_epochs, at_new_fold, rounds
@@ -125,7 +126,7 @@ def training_starts(curves: list[Curve], fold_starts: list[int], *, timed: bool 
 def first_row(curves: list[Curve], before: int, after: int) -> int:
     """The first row between two of the main curve's at which any curve goes back: it may evaluate before it trains."""
     first = after
-    for curve in curves:
+    for curve in curves if before < after else ():
         start, end = np.searchsorted(curve.rows, [before, after], "right").tolist()
         backs = np.flatnonzero(np.diff(curve.series.step[max(start - 1, 0) : end]) < 0) + max(start, 1)
         first = min([first, *curve.rows[backs[:1]].tolist()])

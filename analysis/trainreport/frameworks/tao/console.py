@@ -51,7 +51,7 @@ class TaoConsole(Dialect):
         return curves
 
     def stated_save(self, name: str, step: int | None = None, epoch: float | None = None) -> None:
-        self.log.saves.append(Save(name, self.source, self.line, step, epoch, self.row_text.strip(), stated=True))
+        self.log.saves.append(Save(name, self.source, self.line, step, epoch, self.quote, stated=True))
 
     def at_epoch(self, tag: str, epoch: int | None, value: float | str, time: float | None = None) -> None:
         if epoch is not None:  # The `evaluate` command prints the same tables, with no epoch.
@@ -60,8 +60,8 @@ class TaoConsole(Dialect):
     def time_of(self, match: Match) -> float | None:
         """The time on this row, or on the next where that repeats the message: some are printed twice."""
         following = match.string[match.end() : match.end() + 1000].split("\n", 2)[1:2]
-        for row in (self.row_text, *following):
-            if match[0] in row and (stamp := _STAMP.match(row)):
+        for row in (self.row_text, *(row for row in following if match[0] in row)):
+            if stamp := _STAMP.match(row):
                 try:
                     return datetime.fromisoformat(stamp[0]).timestamp()
                 except ValueError:

@@ -10,6 +10,7 @@ from trainreport.readers import lines
 from trainreport.readers.console.endings import NO_END, EndingScanner
 from trainreport.readers.console.general import Reading
 from trainreport.readers.console.scan import Scan
+from trainreport.tables.decisions import Answer
 from trainreport.tables.findings import Ending
 from trainreport.tables.media import Hparam, setting_text
 from trainreport.tables.run import Fact, Log
@@ -17,7 +18,7 @@ from trainreport.tables.run import Fact, Log
 
 def logs_of(scan: Scan, whole: Log, curves: list[Curve], reading: Reading) -> list[Log]:
     """`whole` holds all but the curves."""
-    answers = training_starts(curves, reading.fold_starts)
+    answers = _between_rows(training_starts(curves, reading.fold_starts), curves)
     starts = [answer.value for answer in answers]
     parts, spans = cut(curves, starts), list(pairwise([0, *starts, NO_END]))
     logs = [_part(scan, whole, part, *span) for part, span in zip(parts, spans, strict=True)]
@@ -29,6 +30,16 @@ def logs_of(scan: Scan, whole: Log, curves: list[Curve], reading: Reading) -> li
     for log, fold in zip(logs, _folds(reading, parts, scan.file.path), strict=False):
         log.hparams = [*(row for row in log.hparams if row.name != fold.name), fold]
     return logs
+
+
+def _between_rows(answers: list[Answer[int]], curves: list[Curve]) -> list[Answer[int]]:
+    """A log is cut only between rows. One that lost its line ends may go back to its start many times in a row."""
+    kept, last = [], min(int(curve.rows[0]) for curve in curves)
+    for answer in answers:
+        if answer.value > last:
+            kept.append(answer)
+            last = answer.value
+    return kept
 
 
 def _folds(reading: Reading, parts: list[list[Curve]], source: str) -> list[Hparam]:

@@ -11,6 +11,8 @@ from trainreport.readers.console.general.noise import Masked
 from trainreport.readers.console.general.values import others_in
 from trainreport.tables.vocabulary import HELD_OUT
 
+_RANK_LABEL = re.compile(r"\s{0,1000}+(\d{1,1000}+): ")
+
 
 @dataclass
 class Draft:
@@ -27,10 +29,14 @@ class Draft:
         if slot in ("epoch", "step", "inner step") and (others := others_in(number)):
             self.slots[f"{slot}s"] = others[0]
 
+    def index_of(self, metric: Metric) -> int:
+        """Searched from the end, as it is asked of the latest."""
+        return next(len(self.metrics) - back for back, one in enumerate(reversed(self.metrics), 1) if one == metric)
+
     def _name_counters(self, row: str) -> None:
         """Gives the free slots to numbers with no name: "[1, 2000]", "Epoch: [3][100/391]", "[38]"."""
         unnamed = self.unnamed
-        if unnamed and self.counters and re.match(r"\s*\d+: ", row) and not row[: unnamed[0].start()].strip():
+        if unnamed and self.counters and (label := _RANK_LABEL.match(row)) and unnamed[0].start() <= label.start(1):
             self.slots["rank"] = unnamed.pop(0).span("value")  # As `srun --label` prints it.
         if "step" in self.slots:
             first_metric = min((place[0] for place in self.metrics.values() if isinstance(place, tuple)), default=inf)

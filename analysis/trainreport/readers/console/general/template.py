@@ -233,7 +233,7 @@ class _Reader:
         if before["more"] and number["unit"]:
             self._replace_tally(metric, number)
         elif not number["more"] and number.string.startswith(")", number.end()) and metric in self.draft.metrics:
-            self.draft.slots[f"mean {list(self.draft.metrics).index(metric)}"] = place_of(number)
+            self.draft.slots[f"mean {self.draft.index_of(metric)}"] = place_of(number)
 
     def _replace_tally(self, metric: Metric, number: re.Match[str]) -> None:
         self.draft.metrics[metric] = place_of(number)

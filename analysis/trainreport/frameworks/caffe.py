@@ -37,7 +37,7 @@ class Console(Dialect):
     def old_output(self, match: re.Match[str]) -> None:
         self.point(f"Test score {match[1]}", self.iteration, match[2], split="val")
 
-    @on(r"^max_iter: (\d{1,12})")
+    @on(r"max_iter(?<=^max_iter): (\d{1,12})")
     def planned(self, match: re.Match[str]) -> None:
         self.fact("total_steps", match[1])
 

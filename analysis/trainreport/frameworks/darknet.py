@@ -12,7 +12,7 @@ from trainreport.tables.run import Run
 class Console(Dialect):
     name = "Darknet console"
     framework = "darknet"
-    signature = r"\d avg(?: loss)?, [\d.]+ rate, "
+    signature = r" avg(?<=\d avg)(?: loss)?, [\d.]+ rate, "
     exclusive = True
 
     iteration = 0

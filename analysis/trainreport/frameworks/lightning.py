@@ -20,7 +20,7 @@ from trainreport.tables.vocabulary import HELD_OUT
 class Console(Dialect):
     name = "Lightning console"
     framework = "lightning"
-    signature = r"\bv_num[=:]|`Trainer\.fit` stopped|LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES"
+    signature = r"v_num(?<!\wv_num)[=:]|`Trainer\.fit` stopped|LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES"
 
 
 class Bar(Console):

@@ -94,12 +94,14 @@ class Block:
         offsets = [match.start() for word in words for match in re.finditer(re.escape(word), lowered)]
         return sorted(set(self.rows_at(offsets).tolist()))
 
-    def without(self, rows: list[int]) -> "Block":
-        """The same lines, with these rows left empty."""
-        starts = self.starts.copy()
-        starts[rows] = self.ends[rows]
-        kept = (self._drawn[start : end + 1] for start, end in zip(starts.tolist(), self.ends.tolist(), strict=True))
-        return Block("".join(kept), self.first_line, self.first_row)
+    def without(self, stretches: list[range]) -> "Block":
+        """The same lines, with these stretches of rows left empty. They are in order, and do not overlap."""
+        pieces, done = [], 0
+        for rows in stretches:
+            ends = self.ends[rows.start : rows.stop]
+            pieces += self._drawn[done : self.starts[rows.start]], self.codes[ends].tobytes().decode()
+            done = ends[-1] + 1
+        return Block("".join(pieces) + self._drawn[done:], self.first_line, self.first_row)
 
     def claim(self, start: int, end: int) -> None:
         """Hides from the general reader every row that `text[start:end]` touches."""

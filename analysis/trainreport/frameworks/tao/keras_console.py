@@ -30,7 +30,7 @@ class KerasFamilies(TaoConsole):
         self._classes: list[tuple[str, ...]] = []  # FasterRCNN's table, until its threshold is known.
         self._family: str | None = None
 
-    @on(r"Starting (\w{1,30}) Training job|\b(?:iva|cv)\.((?!detectnet)\w{1,30})\.", claim=False)
+    @on(r"Starting (\w{1,30}) Training job|(?:iva(?<!\wiva)|cv(?<!\wcv))\.((?!detectnet)\w{1,30})\.", claim=False)
     def _family_named(self, match: Match) -> None:
         self._family = self._family or tao.family_in(match[1] or match[2])
 
@@ -42,7 +42,7 @@ class KerasFamilies(TaoConsole):
             self._epoch, self._bar, self._logged = int(match[1]), "", set()
         self.fact("total_epochs", match[2])
 
-    @on(rf"(?<!\d)({COUNT})/({COUNT}) \[[=>.]{{30}}\]( - .*)")
+    @on(rf"(\d(?<!\d\d)\d{{0,14}}+)/({COUNT}) \[[=>.]{{30}}\]( - .*)")
     def _progress(self, match: Match) -> None:
         if self._epoch is None or "loss: " not in match[3]:
             return

@@ -45,7 +45,10 @@ def read_dumps(block: Block, curves: list[Curve], source: str) -> tuple[list[Hpa
     """The settings in the rows before the first point, and the facts among them."""
     end_row = min(int(curve.rows[0]) for curve in curves)
     losses = {curve.series.tag for curve in curves if role_of(curve.series.tag) == "loss"}
-    rows = [text[:_MAX_ROW_CHARS] for text in block.row_texts(np.arange(min(end_row, block.rows, _MAX_ROWS)))]
+    filled = (block.ends > block.starts)[: min(end_row, _MAX_ROWS)]
+    # A listing leaves many empty rows, and the first says as much as all.
+    places = np.flatnonzero(filled | np.append(True, filled)[:-1])
+    rows, lines = [text[:_MAX_ROW_CHARS] for text in block.row_texts(places)], block.line_numbers[places].tolist()
     hparams: dict[str, tuple[int, Hparam]] = {}
     for row, settings in (*_literals(rows), *_pairs(rows), *_seeds(rows)):
         # A dict with a number for the loss is a line of metrics, though it may have given no point.
@@ -58,12 +61,12 @@ def read_dumps(block: Block, curves: list[Curve], source: str) -> tuple[list[Hpa
     for row, hparam in hparams.values():
         name = next((name for name, keys in _FACTS.items() if keys.fullmatch(hparam.name.lower())), None)
         if name and re.fullmatch(r"[1-9][0-9]{0,14}", value := hparam.value.replace(",", "")):
-            facts.setdefault(name, Fact(name, float(value), source, int(block.line_numbers[row])))
+            facts.setdefault(name, Fact(name, float(value), source, lines[row]))
     for row, text in enumerate(rows):
         if plan := _PLAN.search(text[:300]):
             name = "total_epochs" if (plan["units"] or plan["unit"]).lower() == "epochs" else "total_steps"
             if total := float((plan["count"] or plan["number"]).replace(",", "")):
-                facts.setdefault(name, Fact(name, total, source, int(block.line_numbers[row])))
+                facts.setdefault(name, Fact(name, total, source, lines[row]))
     return [hparam for _, hparam in hparams.values()], list(facts.values())
 
 

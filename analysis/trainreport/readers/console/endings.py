@@ -28,11 +28,9 @@ _LONGEST_TRACEBACK = 2000  # Rows.
 _LONGEST_MESSAGE = 12  # Rows.
 _ROW_CHARS = 600
 _MAX_CLOSING = 100  # Lines. Each costs a search of the tail.
-_NO_DIGITS = dict.fromkeys(b"0123456789")
 
 _EXCEPTION = re.compile(r"(?:^|[\s:\]])(?<!raise )(?<!except )(?=[\w.]{0,200}(?:Error|Exception|Interrupt)(?::|$))")
 _ANY_EXCEPTION = re.compile(r"(?:\w+\.)*+[A-Z]\w*(?::|$)")
-_HARMLESS = re.compile(r"Exception ignored|--- Logging error ---|Error in atexit")
 _OUTERMOST_FRAME = re.compile(r"in (?:<module>|_run_module_as_main)$")
 
 
@@ -126,7 +124,7 @@ class _Search:
         self._traceback: _Traceback | None = None
         self._harmless = False  # Said of the traceback to come.
         self._message: tuple[Ending, str] | None = None  # An exception whose message may go on, and its rows' prefix.
-        self._plain: set[str] = set()  # Rows that are no mark, less their digits: a long tail has few kinds of row.
+        self._plain: set[bytes] = set()  # Rows that are no mark, less their digits: a long tail has few kinds of row.
 
     def read(self, line: int, row: str, judge: bool) -> None:
         """Without `judge`, only tracebacks are looked for."""
@@ -134,7 +132,7 @@ class _Search:
             self._traceback, self._harmless, self._message = _Traceback(line, row, self._harmless), False, None
         elif self._traceback is not None:
             self._follow(line, row, self._traceback)
-        elif _HARMLESS.search(row):
+        elif "Exception ignored" in row or "--- Logging error ---" in row or "Error in atexit" in row:
             self._harmless = True
         elif "During handling of the above exception" in row:
             self._forget_handled()
@@ -183,7 +181,7 @@ class _Search:
             self._message = None
 
     def _judge(self, line: int, row: str) -> bool:
-        if (kind := row.translate(_NO_DIGITS)) in self._plain:
+        if (kind := row.encode(errors="replace").translate(None, b"0123456789")) in self._plain:
             return False
         if (found := mark_in(row)) is None:
             self._plain.add(kind)

@@ -4,8 +4,8 @@ import re
 
 from trainreport.parsing.block import Block
 
-_START = re.compile(
-    r"^(?:#! ?/|import [a-z_][\w.]*(?: as \w+|(?:, [\w.]+)*) *(?:#.*)?$|from [\w.]+ import |def \w+\(|class \w+[(:])",
+_START = re.compile(  # Python finds a newline much faster than it finds `^`.
+    r"\n(?:#! ?/|import [a-z_][\w.]*(?: as \w+|(?:, [\w.]+)*) *(?:#.*)?$|from [\w.]+ import |def \w+\(|class \w+[(:])",
     re.M,
 )
 _STATEMENT = re.compile(  # No program prints this as its output.
@@ -23,14 +23,14 @@ _LONGEST_STRING = 3000  # Rows.
 
 def without_listings(block: Block) -> Block:
     """The block with the rows of each Python or shell script left empty."""
-    if not _START.search(block.sample):
+    if not (starts := [match.start() for match in _START.finditer("\n" + block.text)]):
         return block
     rows, end = block.text.split("\n"), 0
-    listed: list[int] = []
-    for match in _START.finditer(block.text):
-        if (start := block.row_at(match.start())) >= end:
+    listed = []
+    for start in block.rows_at(starts).tolist():
+        if start >= end:
             end = _end_of_listing(rows, start)
-            listed += range(start, end)
+            listed.append(range(start, end))
     return block.without(listed)
 
 
@@ -38,7 +38,8 @@ def _end_of_listing(rows: list[str], start: int) -> int:
     """The row after the last statement, in the run of rows that could all be code."""
     end, at = start + 1, start + 1
     while at < len(rows) and ((is_statement := _STATEMENT.match(rows[at])) or _ANY_CODE.match(rows[at])):
-        if len(quotes := _LONG_QUOTE.findall(rows[at])) == 1:  # A docstring, or the source of a kernel.
+        quotes = _LONG_QUOTE.findall(rows[at]) if '"""' in rows[at] or "'''" in rows[at] else []
+        if len(quotes) == 1:  # A docstring, or the source of a kernel.
             later = range(at + 1, min(at + _LONGEST_STRING, len(rows)))
             at = next((row for row in later if quotes[0] in rows[row]), at)
         at += 1

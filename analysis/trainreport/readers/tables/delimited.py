@@ -176,8 +176,8 @@ def _holds_numbers(row: list[str]) -> bool:
 
 
 def _is_header(row: list[str]) -> bool:
-    names = [name for name in _names(row) if name]
-    return len(_names(row)) > 1 and not any(_is_number(name) or _NAMED_NUMBER.match(name) for name in names)
+    names = _names(row)
+    return len(names) > 1 and not any(map(_NAMED_NUMBER.match, names)) and not any(map(_is_number, names))
 
 
 def _fits(row: list[str], width: int) -> bool:

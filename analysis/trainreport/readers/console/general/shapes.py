@@ -5,6 +5,7 @@ import time
 from array import array
 from bisect import bisect_right
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +19,13 @@ from trainreport.tables.vocabulary import TRAINING_WORDS
 
 MAX_FORMS = 20_000
 _MAX_SKELETONS = 50_000  # Remembered at once.
+_LONGEST_SHARED = 500  # Characters.
 _BUSY = 2000  # Skeletons in a block. So many are mostly free text, which is passed over unless it looks promising.
 _WORTH_READING = re.compile(
     r"\d[.,]\d|\de-|\d/\d|nan|inf|(?:loss|acc|ep|step|iter|batch|reward|score)[a-z]{0,5}\W{0,4}\d|^.{0,60}(?:val|test|train)"
 )
 _FOLD = re.compile("|".join(TRAINING_WORDS).encode() + rb"|[\x80-\xff]")  # Other scripts may be translated.
+_BAR_FILLING = re.compile(rb"%\|(?<=0%\|)[\x80-\xff ]{1,400}\|")  # A bar reads the same however full it is drawn.
 _ARROW_FROM = 5000  # Numbers in a block. For fewer, importing pyarrow costs more than it saves.
 _CLOCK = ("year", "month", "day", "hour", "minute", "second", "milli")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
@@ -119,11 +122,12 @@ class Collector:
         for skeleton, first, start, end in zip(skeletons, firsts.tolist(), bounds, bounds[1:], strict=False):
             if start == end or (only_folds and not _FOLD.search(skeleton.lower())):
                 continue
-            if (plans := self._plans.get(skeleton)) is None:
+            key = _BAR_FILLING.sub(b"%||", skeleton) if b"%|" in skeleton else skeleton
+            if (plans := self._plans.get(key)) is None:
                 text = block.row_text(first)
                 if len(skeletons) > _BUSY and not _WORTH_READING.search(text.lower()):
                     continue
-                plans = self._plans[skeleton] = _plans(text)
+                plans = self._plans[key] = _shared_plans(text) if len(text) <= _LONGEST_SHARED else _plans(text)
             planned += [(plan, order[start:end]) for plan in plans]
         return planned
 
@@ -151,6 +155,10 @@ def _plans(row: str) -> list[_Plan]:
     records = read_row(row)
     runs = [run.start() for run in re.finditer("[0-9]+", row)] if records else []
     return [_plan(record, row, runs) for record in records if _in_ascii(record, row)]
+
+
+_shared_plans = lru_cache(maxsize=8192)(_plans)
+"""The logs of a sweep print the same settings and warnings. Skeletons are not shared, as digits can sway a reading."""
 
 
 def _in_ascii(record: Record, row: str) -> bool:

@@ -96,11 +96,12 @@ class Block:
 
     def without(self, stretches: list[range]) -> "Block":
         """The same lines, with these stretches of rows left empty. They are in order, and do not overlap."""
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for rows in stretches:
             ends = self.ends[rows.start : rows.stop]
             pieces += self._drawn[done : self.starts[rows.start]], self.codes[ends].tobytes().decode()
-            done = ends[-1] + 1
+            done = int(ends[-1]) + 1
         return Block("".join(pieces) + self._drawn[done:], self.first_line, self.first_row)
 
     def claim(self, start: int, end: int) -> None:

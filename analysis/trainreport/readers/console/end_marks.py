@@ -100,7 +100,7 @@ _MARKS = {
 
 @cache
 def _marks() -> list[tuple[Mark, Cued, re.Pattern[str] | None]]:
-    """What a framework adds has no cue, so it serves as its own."""
+    """Each mark, its whole pattern, and the part that frameworks add. That has no cue, so it serves as its own."""
     marks = []
     for name, mark in _MARKS.items():
         added = sorted({one.end_marks[name] for one in frameworks() if name in one.end_marks})

@@ -123,7 +123,8 @@ def mask(row: str) -> Masked:
 
 
 def _spelt_over(text: str, patterns: list[Cued], sign: str) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for match in matches(patterns, text):
         pieces += text[done : match.start()], sign * len(match[0])
         done = match.end()

@@ -7,6 +7,7 @@ from unicodedata import normalize
 from trainreport.parsing.times import iso_time
 
 _EMPTY = frozenset(("", "na", "n/a", "#n/a", "<na>", "none", "null", "-", "--", "–", "—", "?"))
+_PLAIN = re.compile(r"-?[0-9]{1,40}(?:\.[0-9]{1,40})?")  # Nearly every cell.
 _WRAPPED = re.compile(r"(?:tensor\(\[?|(?:np\.)?float\d\d\(|tf\.Tensor\(|array\(\[?|\[(?=[^,]*$))([^,)\]]+)")
 _OUT_OF = re.compile(r"(\d+) ?/ ?\d+")
 _SPACED = re.compile(r"[-+]?\d{1,3}(?:[ '’_]\d{3})+(?:[.,]\d+)?")
@@ -32,6 +33,8 @@ def number(cell: str, decimal_mark: str = ".") -> float | None:
     >>> number("1.200,5", ",")
     1200.5
     """
+    if decimal_mark == "." and _PLAIN.fullmatch(cell):
+        return float(cell)
     text = normalize("NFKC", cell).strip().removeprefix("'").removesuffix("%").rstrip()
     if not text or len(text) > _LONGEST or ("_" in text[:5] and not _SPACED.fullmatch(text)):
         return None

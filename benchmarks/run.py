@@ -50,6 +50,10 @@ def row(workload: str, ours: Cost, peer: str, theirs: Cost) -> str:
     return f"| {workload} | {ours} | {peer} | {theirs} | {theirs.seconds / ours.seconds:.1f}× |"
 
 
+def cpu_row(workload: str, ours: Cost, script: Cost) -> str:
+    return f"| {workload} | {ours} | every name and number | {script} | {ours.seconds / script.seconds:.1f}× its CPU |"
+
+
 def reading(bench: Bench) -> Iterator[str]:
     for name in ("legacy", "tensor", "together", "among-images", "many-tags"):
         logs = bench.logs(name)
@@ -68,14 +72,14 @@ def real_logs(bench: Bench) -> Iterator[str]:
         workloads |= {f"{name} consoles": bench.consoles(name) for name in ("tao", "cntk")}
     for name, logs in workloads.items():
         ours, script = bench.in_turn(bench.program("read_cpu", logs), bench.program("pairs", logs))
-        yield row(f"read: {name}", ours, "every name and number", script)
+        yield cpu_row(f"read: {name}", ours, script)
 
 
 def many_logs(bench: Bench) -> Iterator[str]:
     """In CPU seconds."""
     logs = bench.logs("1500-logs")
     ours, script = bench.in_turn(partial(measure.build, logs, bench.out, cpu=True), bench.program("pairs", logs))
-    yield row("cold build: 1500-logs", ours, "every name and number", script)
+    yield cpu_row("cold build: 1500-logs", ours, script)
 
 
 def folders(bench: Bench) -> Iterator[str]:

@@ -32,7 +32,7 @@ class Stream(NamedTuple):
 def borrow_epochs(streams: list[Stream]) -> None:
     """Where a console log repeats an event series point for point, its epochs hold for those events too."""
     for exact, rough in _pairs(streams):
-        if len(exact) == len(rough) > 1 and _agree(exact.value, rough.value) and np.isnan(exact.epoch).all():
+        if len(exact) == len(rough) > 1 and np.isnan(exact.epoch).all() and _agree(exact.value, rough.value):
             exact.epoch = rough.epoch.copy()
 
 

@@ -16,19 +16,21 @@ def rounding_of(values: Floats) -> Floats:
     [5.2e-05, 0.005112]
     """
     with np.errstate(all="ignore"):
-        size = np.abs(np.nan_to_num(values, posinf=0, neginf=0))
+        size = np.where(np.isfinite(values), np.abs(values), 0)
         magnitude = 10.0 ** np.floor(np.log10(np.where(size > 0, size, 1e-30)))
         return np.maximum(_last_place(size, 2), _last_place(size / magnitude, 2) * magnitude) * 0.51 + size * 1e-6
 
 
 def _last_place(values: Floats, fewest: int) -> float:
-    fits = (count for count in range(fewest, _MOST_DIGITS) if np.allclose(values.round(count), values, 1e-12, 0))
-    return 10.0 ** -next(fits, 12)
+    scales = 10.0 ** np.arange(fewest, _MOST_DIGITS)[:, None]
+    rounded = np.rint(values * scales) / scales
+    fits = ((np.abs(rounded - values) <= 1e-12 * values) | (rounded == values)).all(axis=1)
+    return 10.0 ** -(fewest + int(fits.argmax()) if fits.any() else 12)
 
 
 def matching(one: Floats, other: Floats, tolerance: Floats) -> NDArray[np.bool_]:
     """Which values agree, at the scale at which most do. `tolerance` is the rounding of `other`."""
     with np.errstate(all="ignore"):
-        # Not by `atol`, which NumPy 1.26 takes only as one number.
-        near = (np.isclose(own, other, 0, 0, True) | (abs(own - other) <= tolerance) for own in np.outer(_SCALES, one))
-        return max(near, key=np.count_nonzero)
+        scaled = np.outer(_SCALES, one)
+        near = (scaled == other) | (np.isnan(scaled) & np.isnan(other)) | (abs(scaled - other) <= tolerance)
+    return near[near.sum(axis=1).argmax()]

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from trainreport import limits
+from trainreport.decoding import decoded
 from trainreport.discovery.files import File
 from trainreport.readers import lines
 
@@ -35,7 +36,7 @@ def read_text(file: File) -> str:
         raise Unreadable(f"the gzip data is cut short or damaged ({error})") from None
     if len(data) > limits.MAX_DOCUMENT_BYTES:
         raise too_large()
-    return lines.clean(lines.decoded(data)).replace("\r", "\n")
+    return lines.clean(decoded(data)).replace("\r", "\n")
 
 
 def read_document(file: File) -> Any:

@@ -1,17 +1,15 @@
 """Bytes to clean text, a block of whole lines at a time."""
 
-import codecs
 import gzip
 import json
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from typing import BinaryIO, cast
 
 from trainreport import limits
-from trainreport.decoding import decoded_pieces
+from trainreport.decoding import decoded, decoded_pieces
 from trainreport.discovery.files import File
 from trainreport.parsing.block import Block
 from trainreport.readers.last_line import is_half_written
@@ -80,11 +78,7 @@ def blocks(file: File, problems: list[Problem], notes: list[str] | None = None) 
 
 def texts(file: File, problems: list[Problem], notes: list[str]) -> Iterator[str]:
     """The text of each block."""
-    return map(clean, _whole_lines(_decoded(_pieces(file, problems)), file, problems, notes))
-
-
-def decoded(data: bytes) -> str:
-    return "".join(_decoded([data]))
+    return map(clean, _whole_lines(decoded_pieces(_pieces(file, problems)), file, problems, notes))
 
 
 def clean(text: str) -> str:
@@ -111,24 +105,6 @@ def clean(text: str) -> str:
         for sign, plain in _LOOKALIKES.items():
             text = text.replace(sign, plain)
     return text
-
-
-def _decoded(pieces: Iterable[bytes]) -> Iterator[str]:
-    """Nearly every log is plain UTF-8, which needs no detector. Loading that takes as long as reading five logs."""
-    rest = iter(pieces)
-    first = next(rest, b"")
-    whole = chain([first], rest)
-    return codecs.iterdecode(whole, "utf-8", "replace") if _is_plain_utf8(first) else decoded_pieces(whole)
-
-
-def _is_plain_utf8(data: bytes) -> bool:
-    """UTF-16 with no byte order mark is often valid UTF-8, but has NULs."""
-    if b"\0" in data or data.startswith(codecs.BOM_UTF8):
-        return False
-    try:  # The last character may be cut, so it says nothing: "caf\xe9" could be Windows-1252.
-        return data.isascii() or not codecs.getincrementaldecoder("utf-8")().decode(data).isascii()
-    except UnicodeDecodeError:
-        return False
 
 
 def _pieces(file: File, problems: list[Problem]) -> Iterator[bytes]:

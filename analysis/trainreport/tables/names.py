@@ -38,7 +38,12 @@ def words(name: str) -> list[str]:
     >>> words("metrics/mAP50(B)"), words("ValLoss")
     (['metrics', 'map', '50', 'b'], ['val', 'loss'])
     """
-    return [word.lower() for word in _WORD.findall(name)]
+    return list(_words(name))
+
+
+@lru_cache(maxsize=16384)
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(name))
 
 
 def english(text: str) -> str:

@@ -120,7 +120,8 @@ def is_sideline(series: Series) -> bool:
 def _rank(series: Series) -> tuple:
     """Held-out scores first, then held-out losses, then what was measured on the training data."""
     key, role = metric_key(series.metric), role_of(series.metric)
-    headline = next((at for at, pattern in enumerate(_HEADLINES) if pattern.search(key)), len(_HEADLINES))
+    headlines = _HEADLINES if role == "score" else []
+    headline = next((at for at, pattern in enumerate(headlines) if pattern.search(key)), len(_HEADLINES))
     if role not in _ROLE_ORDER[:3] or series.step_unit == "batch":  # Single validation batches are no result.
         tier = 5
     elif series.split == "val" or (is_reward(series.metric) and len(series) > 1):

@@ -60,6 +60,8 @@ def _mark(series: Series, repeated: np.ndarray) -> None:
 
 def _pairs(streams: list[Stream]) -> Iterator[tuple[Series, Series]]:
     """Each series with the earlier ones that it may repeat: of its metric, or else of its length."""
+    if len(streams) == 1 and not any(series.variant.startswith(WRITER) for series in streams[0].series):
+        return
     earlier: dict[str | int, list[tuple[Stream, Series]]] = defaultdict(list)
     for stream in streams:
         for series in stream.series:

@@ -166,11 +166,10 @@ def _concurrent(series: Series, earlier: slice, later: slice) -> bool:
 def _restart_rows(series: Series, shown: Counter[str] | None = None) -> list[int]:
     """Going back is no habit where a file is `shown` to have restarted as often."""
     step = series.step
-    drops = np.flatnonzero(step[1:] < step[:-1]) + 1
-    turns = _file_turns(series)
-    if not len(drops) and not turns:
+    falls, turns = step[1:] < step[:-1], _file_turns(series)
+    if not np.count_nonzero(falls) and not turns:
         return []
-    changes = np.flatnonzero(step[1:] != step[:-1]) + 1
+    drops, changes = np.flatnonzero(falls) + 1, np.flatnonzero(step[1:] != step[:-1]) + 1
     rows: list[int] = []
     for piece in _pieces(series):
         inner = drops[(drops > piece.start) & (drops < piece.stop)]

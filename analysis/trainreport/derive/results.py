@@ -26,10 +26,9 @@ def find_results(run: Run, config: Config) -> None:
 
 
 def _result(series: Series, direction: str | None) -> Result:
-    last = len(series) - 1 - int(np.argmax(series.step[::-1]))  # Not a stray that was logged afterwards.
+    last = len(series) - 1 - int(series.step[::-1].argmax())  # Not a stray that was logged afterwards.
     result = Result(*series.key, series.metric, direction, len(series), *_point(series, last))
-    finite = np.isfinite(series.value)
-    if direction and finite.any():
+    if direction and (finite := np.isfinite(series.value)).any():
         signed = series.value if direction == "lower" else -series.value
         best = int(np.argmin(signed if finite.all() else np.where(finite, signed, np.inf)))
         result.best, result.best_step, result.best_epoch = _point(series, best)

@@ -127,13 +127,13 @@ def _kind_of_secret(name: str) -> str | None:
         return None
     if kind := _kind_of_name(words(name)):
         return kind
-    if any(_kind_of_name(section) for section in sections if section != ["key"]):
+    if any(_kind_of_name(section) for section in sections if section != ("key",)):
         return None if _TOKEN_KINDS.fullmatch(leaf[0]) else "token"
     return "hint" if any(map(_HINT.search, words(name))) else None
 
 
-def _kind_of_name(named: list[str]) -> str | None:
-    while len(named) > 1 and (_QUALIFIERS.fullmatch(named[-1]) or named[-2:] in (["key", "id"], ["webhook", "url"])):
+def _kind_of_name(named: tuple[str, ...]) -> str | None:
+    while len(named) > 1 and (_QUALIFIERS.fullmatch(named[-1]) or named[-2:] in (("key", "id"), ("webhook", "url"))):
         named = named[:-1]
     joined = "".join(named)
     if joined.endswith("token") and named[-1].endswith("token"):
@@ -141,7 +141,7 @@ def _kind_of_name(named: list[str]) -> str | None:
         return None if _TOKEN_KINDS.fullmatch(kind) else "token"
     if owner := re.fullmatch("(.*)(?:keys?|tokens)", joined):
         return "password" if joined == "key" or _KEY_OWNERS.search(owner[1]) else None
-    if named[-1:] == ["pass"]:  # Also a pass over the data, which is counted.
+    if named[-1:] == ("pass",):  # Also a pass over the data, which is counted.
         return "token"
     return "password" if _SECRET_WORDS.search(joined) else None
 

@@ -1,10 +1,10 @@
 """The public tables, in Arrow form. Each starts with `run`; the other columns are the fields of its row type."""
 
 import typing
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,7 @@ _SCALAR_COLUMNS = {
     "variant": _TEXT,
 }
 _SHARED_ROWS = 1 << 14
+_SHORT_ROWS = 1 << 12
 
 
 @cache
@@ -126,8 +127,8 @@ def _scalar_columns(runs: Sequence[Run], superseded: bool) -> dict[str, Any]:
     shown: list[tuple[str, Series]] = []
     for run in runs:
         for series in run.series:
-            hidden = None if superseded else _is_superseded(series)
-            shown.append((run.name, series.take(~hidden) if hidden is not None and hidden.any() else series))
+            is_whole = superseded or not np.count_nonzero(series.state)
+            shown.append((run.name, series if is_whole else series.take(~_is_superseded(series.state))))
     counts = [len(series) for _, series in shown]
     columns = {"run": _repeated([name for name, _ in shown], counts)}
     for name in ("tag", "split", "step_unit", "variant"):
@@ -136,17 +137,25 @@ def _scalar_columns(runs: Sequence[Run], superseded: bool) -> dict[str, Any]:
         [source for _, series in shown for source in series.sources],
         [end - start for _, series in shown for start, end in pairwise([*series.source_starts, len(series)])],
     )
-    columns["superseded"] = pa.chunked_array([_numbers(_is_superseded(series)) for _, series in shown], pa.bool_())
+    states = _chunks([series.state for _, series in shown])
+    columns["superseded"] = pa.chunked_array([_numbers(_is_superseded(state)) for state in states], pa.bool_())
     for name in ("step", "value", "epoch", "wall_time"):
-        arrays = [getattr(series, name) for _, series in shown]
+        arrays = _chunks([getattr(series, name) for _, series in shown])
         missing_is_nan = name in ("epoch", "wall_time")
         chunks = [_numbers(array, _bits(~np.isnan(array)) if missing_is_nan else None) for array in arrays]
         columns[name] = pa.chunked_array(chunks, _SCALAR_COLUMNS[name])
     return columns
 
 
-def _is_superseded(series: Series) -> np.ndarray:
-    return (series.state == REWRITTEN) | (series.state == REPEATED)
+def _chunks(arrays: list[np.ndarray]) -> Iterator[np.ndarray]:
+    """Short arrays are joined, since Arrow pays for each chunk. Long ones are not copied."""
+    for is_short, alike in groupby(arrays, key=lambda array: len(array) < _SHORT_ROWS):
+        pieces = list(alike)
+        yield from [np.concatenate(pieces)] if is_short else pieces
+
+
+def _is_superseded(state: np.ndarray) -> np.ndarray:
+    return (state == REWRITTEN) | (state == REPEATED)
 
 
 def _repeated(texts: list[str | None], counts: list[int]) -> pa.ChunkedArray:

@@ -32,18 +32,14 @@ LAUNCH_MARK = re.compile(
 _DIRECTIONS = {"loss": "lower", "error": "lower", "score": "higher"}
 
 
-def words(name: str) -> list[str]:
+@lru_cache(maxsize=16384)
+def words(name: str) -> tuple[str, ...]:
     """The lower-case words and numbers of a name.
 
     >>> words("metrics/mAP50(B)"), words("ValLoss")
-    (['metrics', 'map', '50', 'b'], ['val', 'loss'])
+    (('metrics', 'map', '50', 'b'), ('val', 'loss'))
     """
-    return list(_words(name))
-
-
-@lru_cache(maxsize=16384)
-def _words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(name))
+    return tuple(map(str.lower, _WORD.findall(name)))
 
 
 def english(text: str) -> str:
@@ -156,6 +152,7 @@ def _is_term(metric: str) -> bool:
     return bool(re.search(r"(?i)(?:^|/)loss(?:es)?/(?!.*(?:acc|top|reward|f1|auc|psnr))", metric))
 
 
+@lru_cache(maxsize=65536)
 def is_quality(metric: str) -> bool:
     """Whether a name measures how good the model is."""
     return role_of(metric) in QUALITIES

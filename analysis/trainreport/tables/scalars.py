@@ -99,7 +99,7 @@ class Series(Record):
 
     def live(self) -> Self:
         """The rows to draw and judge."""
-        return self.take(self.state == LIVE) if self.state.any() else self
+        return self.take(self.state == LIVE) if np.count_nonzero(self.state) else self
 
     @classmethod
     def joined(cls, pieces: Sequence[Self]) -> Self:

@@ -64,6 +64,8 @@ def counted_by_epoch(run: Run, logged_epochs: float | None) -> list[tuple[Series
     """
     planned = run.fact("total_epochs")
     known = logged_epochs or (planned.value if planned else None)
+    if not known and all(one.number is None for one in namings_of(run)):
+        return []
     counted = [(series, live) for series in run.series if (live := _consecutive(series))]
     numbers = set() if logged_epochs else _named_epochs(run, [live for _, live in counted])
     # The last epochs may not have been saved. At twice the length it could be two steps an epoch.

@@ -115,7 +115,7 @@ def _is_marker(part: str) -> bool:
         return False
     found = words(part)
     if len(found) > 1 and set(found) & _NORM and found[0] not in _NORM:  # "grad_2.0_norm", but not the layer "norm1".
-        found = [word for word in found if not word.isdigit() and word not in ("inf", "layer", "step", "epoch")]
+        found = tuple(word for word in found if not word.isdigit() and word not in ("inf", "layer", "step", "epoch"))
         return len(found) > 1 and set(found) <= _MARKERS
     return bool(found) and set(found) <= _MARKERS
 

@@ -1,5 +1,7 @@
 """The fast path: scalars sliced out of whole blocks with NumPy. Whatever fits no layout exactly is left to protobuf."""
 
+from array import array
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,7 +22,7 @@ class ScalarSlicer:
     def __init__(self, points: Points) -> None:
         self._points = points
         self._layouts: dict[int, list[Layout]] = {}
-        self._slots: dict[tuple[int, bytes], list[int]] = {}
+        self._tags: dict[int, _KnownTags] = {}  # By the id of their layout.
 
     def take(self, block: Block, position: int) -> NDArray[np.bool_]:
         """Add the block's scalar records to the points. Returns which records are left."""
@@ -48,9 +50,11 @@ class ScalarSlicer:
                     records, rows, misses = records[1:], rows[1:], misses + 1
                     continue
                 known.append(layout)
+                self._tags[id(layout)] = _KnownTags(layout, self._points)
             layout, tried = known[tried], tried + 1
-            words = np.ascontiguousarray(rows.T)
-            fits = np.bitwise_or.reduce((words & layout.frame[:, None]) ^ layout.pattern[:, None], axis=0) == 0
+            words = np.bitwise_and(rows.T, layout.frame[:, None], order="C")
+            words ^= layout.pattern[:, None]
+            fits = np.bitwise_or.reduce(words, axis=0) == 0
             if fits.any():
                 every = fits.all()
                 taken = records if every else records[fits]
@@ -60,7 +64,7 @@ class ScalarSlicer:
 
     def _add(self, layout: Layout, rows: NDArray[np.uint64], positions: Ints) -> bool:
         try:
-            slots = self._slots_of(layout, rows, positions)
+            slots = self._tags[id(layout)].slots_of(rows, positions)
         except UnicodeDecodeError:
             return False
         raw, count = rows.view(np.uint8), len(layout.values)
@@ -76,31 +80,45 @@ class ScalarSlicer:
         self._points.add_many(positions, slots.ravel(), steps, times, values)
         return True
 
-    def _slots_of(self, layout: Layout, rows: NDArray[np.uint64], positions: Ints) -> NDArray[np.int32]:
-        """The slot of each row's tags. A hash brings equal tags together; an exact comparison tells them apart."""
-        used = np.flatnonzero(layout.tag_bits)
-        tags = rows.T[used] & layout.tag_bits[used, None]
-        hashes = (tags * np.full((len(used), 1), _HASH_MULTIPLIER).cumprod(axis=0)).sum(axis=0) >> 48
-        order = np.argsort(hashes.astype(np.uint16), kind="stable")
-        firsts = _run_starts(tags.take(order, axis=1))
-        heads = order[firsts]
-        keys = np.ascontiguousarray(tags.T[heads]).view(f"V{8 * len(used)}").ravel().tolist()
-        table = [
-            self._slots.get((id(layout), key)) or self._learn_tags(layout, key, rows[head].tobytes(), positions[head])
-            for key, head in zip(keys, heads.tolist(), strict=True)
-        ]
-        slots = np.empty((len(rows), len(layout.values)), np.int32)
-        slots[order] = np.array(table, np.int32).repeat(np.diff(firsts, append=len(rows)), axis=0)
-        return slots
 
-    def _learn_tags(self, layout: Layout, key: bytes, payload: bytes, position: int) -> list[int]:
-        slots = []
-        for value in layout.values:
-            tag = payload[value.tag].decode()
-            self._points.name_plugin(tag, value.plugin, int(position))
-            slots.append(self._points.slot(tag, value.tensor))
-        self._slots[id(layout), key] = slots
-        return slots
+class _KnownTags:
+    """The tags that records of one layout have held, and their slots. A hash proposes; an exact comparison decides."""
+
+    def __init__(self, layout: Layout, points: Points) -> None:
+        self._layout, self._points = layout, points
+        self._words = np.flatnonzero(layout.tag_bits)
+        self._multipliers = np.full(len(self._words), _HASH_MULTIPLIER).cumprod()
+        self._by_hash = np.zeros(1 << 16, np.int32)
+        self._numbers: dict[bytes, int] = {}
+        self._tags, self._slots = array("Q"), array("i")  # A row for each number.
+
+    def slots_of(self, rows: NDArray[np.uint64], positions: Ints) -> NDArray[np.int32]:
+        tags = rows.T[self._words]
+        tags &= self._layout.tag_bits[self._words, None]
+        hashes = ((tags * self._multipliers[:, None]).sum(axis=0) >> 48).astype(np.uint16)
+        numbers, missed = self._by_hash.take(hashes), np.arange(len(rows))
+        if self._numbers:
+            proposed = np.array(self._tags, np.uint64).reshape(len(self._numbers), -1).T.take(numbers, axis=1)
+            missed = np.flatnonzero((proposed != tags).any(axis=0))
+        if len(missed):
+            missed = missed[np.argsort(hashes[missed], kind="stable")]
+            firsts = _run_starts(tags.take(missed, axis=1))
+            heads = missed[firsts]
+            keys = np.ascontiguousarray(tags.T[heads]).view(f"V{8 * len(tags)}").ravel().tolist()
+            for key, head in zip(keys, heads.tolist(), strict=True):
+                if key not in self._numbers:
+                    self._learn(key, rows[head].tobytes(), int(positions[head]))
+            self._by_hash[hashes[heads]] = found = np.array([self._numbers[key] for key in keys])
+            numbers[missed] = found.repeat(np.diff(firsts, append=len(missed)))
+        return np.array(self._slots, np.int32).reshape(len(self._numbers), -1).take(numbers, axis=0)
+
+    def _learn(self, key: bytes, payload: bytes, position: int) -> None:
+        tags = [payload[value.tag].decode() for value in self._layout.values]
+        for tag, value in zip(tags, self._layout.values, strict=True):
+            self._points.name_plugin(tag, value.plugin, position)
+            self._slots.append(self._points.slot(tag, value.tensor))
+        self._tags.frombytes(key)
+        self._numbers[key] = len(self._numbers)
 
 
 def _run_starts(columns: NDArray) -> Ints:

@@ -25,4 +25,6 @@ def kept_rows(values: Floats, limit: int) -> Ints:
         lowest, highest = np.where(finite, buckets, np.inf), np.where(finite, buckets, -np.inf)
         picks = [lowest.argmin(axis=1), highest.argmax(axis=1), finite.argmin(axis=1)]
     starts = np.arange(len(buckets)) * width
-    return np.unique(np.concatenate([[0, count - 1], *(np.minimum(starts + pick, count - 1) for pick in picks)]))
+    kept = np.zeros(count, bool)
+    kept[np.concatenate([[0, count - 1], *(np.minimum(starts + pick, count - 1) for pick in picks)])] = True
+    return np.flatnonzero(kept)

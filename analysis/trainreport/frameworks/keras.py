@@ -19,7 +19,10 @@ _BATCHES = re.compile(r"(?<![\d/])(\d{1,9})/\1 .{0,80}\b\d+s[ /].{0,20}/step")
 class Console(Dialect):
     name = "Keras console"
     framework = "keras"
-    signature = r"\d (?:\[[=>.]{30}\] - |━{20} |- \d+s - ).{0,60}\bloss: |━{20} \d+s \d+\w+/step - |^ - \d+s - loss: "
+    signature = (
+        r" (?:(?<=\d )(?:\[[=>.]{30}\] - |━{20} |- \d+s - ).{0,60}\bloss: "
+        r"|(?<=━{20} )\d+s \d+\w+/step - |(?<=^ )- \d+s - loss: )"
+    )
 
     counts_samples = False
 

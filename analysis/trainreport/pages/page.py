@@ -1,6 +1,5 @@
 """Sections put together into a page that keeps within its size."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,7 +22,7 @@ _DETAILS = (
     Detail(points=0.05, charts=0.01),
     Detail(points=0.05, charts=0.01, interactive=False),
 )
-_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_CONTROLS = [chr(code) for code in (*range(32), 127) if chr(code) not in "\t\n\r"]
 
 
 @dataclass
@@ -72,8 +71,15 @@ def assemble(template: str, context: Context, sections: Iterable[Section | None]
         script=_bundle("js", code if context.detail.interactive else [], context),
         **values,
     )
-    # File names that are not UTF-8 arrive with lone surrogates, which cannot be written.
-    return Page(context.path, _CONTROLS.sub("\ufffd", str(html)).encode(errors="replace").decode(), context.files)
+    return Page(context.path, _writable(str(html)), context.files)
+
+
+def _writable(html: str) -> str:
+    """File names that are not UTF-8 arrive with lone surrogates, and logs may hold control characters."""
+    data = html.encode(errors="replace")
+    for control in _CONTROLS:
+        data = data.replace(control.encode(), "\ufffd".encode())
+    return data.decode()
 
 
 def _bundle(kind: str, names: list[str], context: Context) -> Markup:

@@ -44,7 +44,7 @@ class _SortedRows:
 
     def nearest(self, place: float) -> tuple[int, float]:
         """A row and its distance. Of two as near, the earlier, which the checkpoint has been through."""
-        after = int(np.searchsorted(self.places, place + _SAME_EPOCH, "right"))
+        after = int(self.places.searchsorted(place + _SAME_EPOCH, "right"))
         at = min((max(after - 1, 0), min(after, len(self.rows) - 1)), key=lambda at: abs(self.places[at] - place))
         return int(self.rows[at]), abs(float(self.places[at]) - place)
 

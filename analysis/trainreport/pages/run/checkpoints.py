@@ -24,6 +24,8 @@ def section(run: Run, context: Context) -> Section | None:
     kept = {row.path for row in context.first(by_interest, _MOST_ROWS, "checkpoint", "checkpoints")}
     rows = [row for row in run.checkpoints if row.path in kept]
     measured = {reading.label for row in rows for reading in row.readings}
+    results = [result for result in shown_results(run) if result.label in measured]
+    by_label = [{reading.label: reading for reading in row.readings} for row in rows]
     bases = {row.basis for row in rows}
     html = context.render(
         "sections/checkpoints.html",
@@ -31,7 +33,9 @@ def section(run: Run, context: Context) -> Section | None:
         rows=rows,
         full_path=full_path,
         prefix=run.folder + "/",
-        results=[result for result in shown_results(run) if result.label in measured],
+        results=results,
+        readings=[[own.get(result.label) for result in results] for own in by_label],
+        has_nearby=any(reading.nearby for row in rows for reading in row.readings),
         shared_basis=bases.pop() if len(bases) == 1 else None,
         scale=next((found for found in run.epoch_maps if found.exact and found.steps_per_epoch), None),
         unsaved=unsaved_best(run),

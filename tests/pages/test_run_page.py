@@ -16,6 +16,7 @@ from trainreport.pages.index.page import index_page
 from trainreport.pages.paths import page_path
 from trainreport.pages.run.page import run_page
 from trainreport.tables.checkpoints import Checkpoint
+from trainreport.tables.decisions import Decision
 from trainreport.tables.findings import Ending, Finding, Problem
 from trainreport.tables.ledger import Ledger
 from trainreport.tables.media import Text
@@ -38,6 +39,16 @@ def test_the_page_opens_with_the_verdict_the_best_result_and_the_checkpoint():
         "Best val acc ↑ 0.9 at step 200, epoch 2 last 0.8, at epoch 3",
         "Checkpoint to use logs/run/model-200.pt epoch 2, step 200 val acc 0.9",
         "Trained to epoch 3 step 300",
+    ]
+
+
+def test_each_decision_gives_its_answer_beside_its_reason():
+    run = make_run(series("val/acc", [0.5, 0.9, 0.8]), status="crashed", notes=["A note."])
+    run.decisions = [Decision("status", "a rule", "it raised"), Decision("main metric", "a rule", "it is held out")]
+    said = [item.text for item in parsed(run_page(run, Config())).by_id("sources").all("li")]
+    assert [text.replace(" ", "") for text in said[:2]] == [
+        "Status(crashed):itraised",
+        "Mainmetric(valacc,best0.9):itisheldout",
     ]
 
 

@@ -9,7 +9,7 @@ import typer
 from trainreport.errors import InputError
 from trainreport.pipeline.progress import say
 from trainreport.tables.ledger import READ, FileRow, Ledger
-from trainreport.tables.numbers import number, plural
+from trainreport.tables.numbers import plural
 
 if TYPE_CHECKING:
     from trainreport.tables.run import Run
@@ -83,16 +83,10 @@ def _of_folder(runs: list["Run"], ledger: Ledger) -> Iterator[str]:
 
 
 def _of_run(run: "Run", ledger: Ledger) -> Iterator[str]:
-    main, checkpoint = run.main, run.best_checkpoint
-    answers = {
-        "status": run.status,
-        "main metric": f"{main.label}, best {number(main.best)}" if main else "none",
-        "checkpoint": checkpoint.path if checkpoint else "none",
-    }
     yield f"Run {run.name}"
     yield from (f"  read {_name(row)}: {row.reason}" for row in ledger.files if row.run == run.name)
     for one in run.decisions:
-        subject = one.subject or answers.get(one.question)
+        subject = run.subject_of(one)
         yield f"  {one.question}{f': {subject}' if subject else ''}: {one.reason} [{one.rule}]"
     yield from (f"  note: {note}" for note in dict.fromkeys(run.notes))
     yield from (f"  problem: {one.source}: {one.message}" for one in run.problems)

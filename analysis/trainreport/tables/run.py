@@ -8,7 +8,7 @@ from trainreport.tables.decisions import Decision
 from trainreport.tables.findings import Ending, Finding, Problem
 from trainreport.tables.graphs import Edge, Graph, Node, Norm
 from trainreport.tables.media import Audio, CustomChart, Embedding, Histogram, Hparam, Image, PrCurve, Text
-from trainreport.tables.numbers import count
+from trainreport.tables.numbers import count, number
 from trainreport.tables.record import Record, rows
 from trainreport.tables.scalars import Restart, Result, Series
 
@@ -181,6 +181,15 @@ class Run(Rows):
 
     def why(self, question: str) -> str:
         return next((one.reason for one in self.decisions if one.question == question), "")
+
+    def subject_of(self, decision: Decision) -> str:
+        """The file or tags that a decision is about, or else what was decided."""
+        answers = {
+            "status": self.status,
+            "main metric": f"{self.main.label}, best {number(self.main.best)}" if self.main else "none",
+            "checkpoint": self.best_checkpoint.path if self.best_checkpoint else "none",
+        }
+        return decision.subject or answers.get(decision.question, "")
 
     def find(self, tag: str) -> Series | None:
         """The live rows of the first series whose tag matches a pattern."""

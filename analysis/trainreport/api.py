@@ -2,10 +2,12 @@
 
 import os
 import time
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from trainreport.compare.labels import name_runs
+from trainreport.compare.results import cautions_of
 from trainreport.compare.selection import choose
 from trainreport.config import Config, load_config
 from trainreport.derive.assembly import assemble, digest
@@ -75,10 +77,13 @@ def read(
 
     With `superseded`, the tables keep the rows that a restart rewrote or that another file repeats.
     `config` is a YAML file, and any config key may be given as a keyword.
-    Raises InputError for a wrong setting, or if there is nothing to read.
+    Raises InputError for a wrong setting, or if there is nothing to read. Warns of a glob or tag that fits no run.
     """
     checked = load_config(os.fspath(config) if config else None, {"logdir": logdir, **settings})
-    return Tables(*read_runs(checked), superseded, checked)
+    runs, ledger = read_runs(checked)
+    for caution in cautions_of(runs, ledger, checked):
+        warnings.warn(caution, stacklevel=2)
+    return Tables(runs, ledger, superseded, checked)
 
 
 def read_runs(config: Config, *, or_none: bool = False) -> tuple[list[Run], Ledger]:

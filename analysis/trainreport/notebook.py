@@ -60,7 +60,7 @@ def show(
 
 def _document(runs: list[Run], ledger: Ledger, config: Config) -> str:
     """A small viewer that carries the pages. A notebook is one file, so together they keep to `max_page_mb`."""
-    index = index_page(summaries_of(runs), ledger, config)
+    index = index_page(summaries_of(runs, config), ledger, config)
 
     def page_of(run: Run, limit: float | None) -> str:
         return run_page(run, config.model_copy(update={"max_page_mb": limit or config.max_page_mb})).html

@@ -117,7 +117,8 @@
     // A seed that logged nothing there counts with what lies between its neighbours.
     const isEstimate = (row) =>
       curves.some((one) => x[row] > one.x[0] && x[row] < one.x.at(-1) && one.x[lastUpTo(one.x, x[row])] !== x[row]);
-    return { x, ...over((one) => one.y), trend, smooth: trend?.y, isEstimate };
+    const countAt = (row) => valuesAt(x[row], (one) => one.y).length;
+    return { x, ...over((one) => one.y), trend, smooth: trend?.y, isEstimate, countAt };
   }
 
   // Grey curves cannot be told apart. Once few enough are switched on, they take the colours that are free.
@@ -164,6 +165,7 @@
         ...apart,
         {
           name: `${group} (mean of ${seeds.length})`,
+          nameAt: (row) => `${group} (mean of ${band.countAt(row)})`, // Less any seed that is NaN or over by then.
           keys: seeds.map((seed) => seed.key),
           colour: seeds[0].colour,
           ...band,
@@ -192,13 +194,13 @@
     const cell = (values, at) =>
       values ? digits(values[at], values instanceof Float32Array && Math.abs(values[at]) < WHOLE_IN_SINGLE) : "";
     const place = (line, at) => (chart.categories.length ? quoted(chart.categories[line.x[at]]) : cell(line.x, at));
-    const hasRuns = lines.some((line) => line.run);
+    const hasRuns = chart.run || lines.some((line) => line.run);
     const rows = lines.flatMap((line) =>
       Array.from(line.y, (_, at) => [
         quoted(line.key),
         ...names.map((name) => (name === "x" ? place(line, at) : cell(line[name], at))),
         line.total > line.n,
-        ...(hasRuns ? [quoted(line.run ?? "")] : []),
+        ...(hasRuns ? [quoted(line.run ?? chart.run)] : []),
       ]),
     );
     const own = lines.every((line) => line.dots) ? quoted(chart.axes.x ?? "x") : "x"; // A sweep's setting.

@@ -38,7 +38,12 @@
       html(
         "tr",
         { class: one === nearest && listed.length > 1 ? "nearest" : null },
-        html("td", {}, html("i", { class: `swatch ${trainreport.colourClass(one.curve.colour)}` }), one.curve.name),
+        html(
+          "td",
+          {},
+          html("i", { class: `swatch ${trainreport.colourClass(one.curve.colour)}` }),
+          one.curve.nameAt?.(one.row) ?? one.curve.name,
+        ),
         columns.map(([, text]) => html("td", { class: "num" }, text(one))),
       );
     const head = html(

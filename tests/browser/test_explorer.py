@@ -65,7 +65,7 @@ def test_log_axes_count_the_points_that_they_cannot_show(visit, rich):
 
 
 def test_a_thinned_curve_says_so_and_keeps_its_spike(visit, logs, tmp_path):
-    page = visit(write_report(logs / "rich", tmp_path, max_page_mb=0.6)["rich"])
+    page = visit(write_report(logs / "rich", tmp_path, max_page_mb=0.5)["rich"])
     explorer = explore(page, "spiky")
     expect(explorer).to_contain_text(re.compile(r"Thinned: this page holds [\d,]+ of 20,000 points"))
     assert max(map(float, y_labels(explorer))) < 2
@@ -81,7 +81,7 @@ def test_the_csv_holds_the_curves_that_are_switched_on(visit, rich):
     rows = downloaded(page)
     assert len(rows) == 11
     expected = {"series": "val", "step": "100", "epoch": "1", "elapsed_seconds": "30", "value": "1.95"}
-    assert rows[1] == expected | {"thinned": "false"}
+    assert rows[1] == expected | {"thinned": "false", "run": "rich"}
 
 
 def test_seeds_show_as_a_band_or_singly_and_runs_go_on_and_off(visit, sweep):

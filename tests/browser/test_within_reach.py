@@ -98,7 +98,19 @@ def test_every_point_and_digit_is_kept_while_there_is_room(visit, tmp_path):
     written = write_report(tmp_path, tmp_path / "out")
     for name, title in (("a", "loss"), ("index", "train loss")):
         explore(page := visit(written[name]), title)
-        assert [float(row["value"]) for row in downloaded(page) if row.get("run", "a") == "a"] == values
+        assert [float(row["value"]) for row in downloaded(page) if row["run"] == "a"] == values
+
+
+def test_a_band_counts_only_the_seeds_with_a_value_and_a_short_table_hides_no_row(visit, tmp_path):
+    for n in range(20):
+        losses = [3, 2, np.nan if n == 0 else 1 + n]
+        events.write_events(tmp_path / (f"net/seed{n}" if n < 3 else f"other{n}"), events.curve("val/loss", losses))
+    page = visit(write_report(tmp_path, tmp_path / "out")["index"])
+    assert page.get_by_role("group", name="Runs").evaluate("box => box.scrollHeight - box.clientHeight") == 0
+    explorer = explore(page, "val loss")
+    for across, count in ((0.01, 3), (0.99, 2)):
+        page.mouse.move(*point(explorer, across, 0.9))
+        expect(explorer.locator(".tip")).to_contain_text(f"net (mean of {count})")
 
 
 def test_the_zoom_follows_a_change_of_axis(visit, rich):

@@ -19,7 +19,7 @@ def write_report(logdir, outdir, **settings):
     config = load_config(None, {"logdir": logdir, **settings})
     runs, ledger = read_runs(config)
     pages = {run.name: run_page(run, config) for run in runs}
-    pages["index"] = index_page(summaries_of(runs), ledger, config)
+    pages["index"] = index_page(summaries_of(runs, config), ledger, config)
     for page in pages.values():
         for path, data in {page.path: page.html.encode(), **page.files}.items():
             (outdir / path).parent.mkdir(parents=True, exist_ok=True)

@@ -30,3 +30,8 @@ def test_emphasis_tables_and_code_are_kept():
 
 def test_an_open_fence_does_not_swallow_the_summary():
     assert notes_markdown("```\ncode", []) == ["```\ncode\n```"]
+
+
+@pytest.mark.parametrize("code", ['```\nx = "<b>"', '~~~\nx = "<b>"\n~~~', '    x = "<b>"'])
+def test_code_stays_as_written_beside_html(code):
+    assert notes_markdown(f"<b>bold</b>\n\n{code}", [])[0].startswith(f"\\<b>bold\\</b>\n\n{code}")

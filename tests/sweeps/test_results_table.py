@@ -80,9 +80,15 @@ def test_latex_is_escaped(grid):
     )
 
 
+def test_latex_spells_out_greek_letters_and_signs(grid):
+    assert r"$\beta$=0.9, $\Delta$ $\leq$ 1 &" in results.as_latex(
+        table_of(grid, labels={"lr0.002_w8": "β=0.9, Δ ≤ 1"})
+    )
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex and booktabs")
 def test_latex_compiles(grid, tmp_path):
-    table = results.as_latex(table_of(grid, labels={"lr0.002_w8": ODD}, baseline="lr0.002_w16"))
+    table = results.as_latex(table_of(grid, labels={"lr0.002_w8": ODD + " λβΔ ≤ −1"}, baseline="lr0.002_w16"))
     paper = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{table}\end{{document}}"
     (tmp_path / "paper.tex").write_text(paper)
     ended = subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, capture_output=True, text=True)
@@ -113,8 +119,10 @@ def test_results_has_typed_hparams_and_the_chosen_columns(grid):
         [0.81, 0.71, 0.002]
     )
     assert (frame["width"].dtype.kind, frame["width"].sum(), set(frame["optimizer"])) == ("i", 96, {"adam", "sgd"})
+    with pytest.warns(UserWarning, match="test/ac'"):
+        tables = trainreport.read(grid, columns=["last(test/ac)"])
     with pytest.raises(trainreport.InputError, match="nearest tags: test/acc"):
-        trainreport.read(grid, columns=["last(test/ac)"]).results()
+        tables.results()
 
 
 @pytest.mark.filterwarnings("ignore:::tbparse")

@@ -21,9 +21,9 @@ class Format(StrEnum):
 def print_results(config: "Config", format: Format) -> None:
     """Only the table goes to standard output. Runs of other tasks or metrics get tables of their own."""
     from trainreport.api import read_runs
-    from trainreport.compare.results import column_faults, results_table
+    from trainreport.compare.results import cautions_of, column_faults, results_table
     from trainreport.pages import results
-    from trainreport.pages.index.overview import all_problems, cautions_of
+    from trainreport.pages.index.overview import all_problems
     from trainreport.pages.index.page import boards_of
 
     runs, ledger = read_runs(config)

@@ -181,13 +181,24 @@ def _separator(gap: re.Match[str]) -> str:
     return gap[0].replace(_BLANK, "")[:1]
 
 
+def meaning_of(setting: str) -> object:
+    """Alike for a value as YAML, JSON and Python each print it.
+
+    >>> meaning_of("false") == meaning_of("False"), meaning_of("('a', 8.0,)") == meaning_of('["a",8]')
+    (True, True)
+    """
+    if not setting.startswith(("(", "[")):
+        return typed(setting)
+    return tuple(map(typed, re.findall(r"""[\[\]]|[^\s,'"\[\]]+""", setting.replace("(", "[").replace(")", "]"))))
+
+
 def differing_hparams(runs: list[Run]) -> list[str]:
     """The names of the hparams whose values differ among the runs that have them: true settings first, seeds last."""
     values = defaultdict(set)
     for run in runs:
         for row in run.hparams:
             values[row.name].add(row.value)
-    names = [name for name, found in values.items() if len(found) > 1]
+    names = [name for name, found in values.items() if len(found) > 1 and len(set(map(meaning_of, found))) > 1]
     return sorted(names, key=lambda name: (is_incidental(name), is_seed(name), natural_key(name)))
 
 

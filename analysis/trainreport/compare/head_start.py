@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trainreport.derive.counters import counted, shared_counters
 from trainreport.derive.results import result_for
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Result, Series
@@ -22,6 +23,9 @@ class HeadStart:
     baseline_seconds: float | None
     step: float | None = None
     seconds: float | None = None
+    counter: str | None = None  # The tag that counts the tokens or samples seen, if all the runs log one.
+    baseline_count: float | None = None
+    count: float | None = None
 
 
 def head_start(
@@ -34,10 +38,13 @@ def head_start(
         return None
     sign = 1 if like.direction == "higher" else -1
 
-    def first_reaching(run: Run, result: Result, value: float) -> tuple[float, float]:
+    counters = shared_counters([*baseline, *candidate])
+
+    def first_reaching(run: Run, result: Result, value: float) -> tuple[float, float, float]:
         series = _every_point(run, result, in_full)
         row = int(np.argmax(np.isfinite(series.value) & (sign * series.value >= sign * value)))
-        return float(series.step[row]), series.wall_time[row] - (np.nan if run.started is None else run.started)
+        seconds = series.wall_time[row] - (np.nan if run.started is None else run.started)
+        return float(series.step[row]), seconds, counted(counters[run.name], series)[row] if counters else np.nan
 
     bests = [result.best or 0 for _, result in before]
     target = bests[0] if len(set(bests)) == 1 else float(np.mean(bests))
@@ -47,9 +54,11 @@ def head_start(
         for run, one in after
         if one.best is not None and sign * one.best >= sign * target
     ]
-    found = HeadStart(target, like.step_unit, len(arrivals), len(candidate), *_means(own))
+    step, seconds, count = _means(own)
+    found = HeadStart(target, like.step_unit, len(arrivals), len(candidate), step, seconds, baseline_count=count)
+    found.counter = counters[baseline[0].name].tag if counters else None
     if arrivals:
-        found.step, found.seconds = _means(arrivals)
+        found.step, found.seconds, found.count = _means(arrivals)
     return found
 
 
@@ -58,6 +67,7 @@ def _every_point(run: Run, result: Result, in_full: Callable[[Run], Run]) -> Ser
     return (run if is_whole else in_full(run)).series_of(result)
 
 
-def _means(places: list[tuple[float, float]]) -> tuple[float, float | None]:
-    step, seconds = np.mean(places, axis=0)
-    return float(step), float(seconds) if np.isfinite(seconds) else None
+def _means(places: list[tuple[float, float, float]]) -> tuple[float, float | None, float | None]:
+    step, *others = np.mean(places, axis=0)
+    seconds, count = (float(mean) if np.isfinite(mean) else None for mean in others)
+    return float(step), seconds, count

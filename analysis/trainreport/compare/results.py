@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from trainreport.compare.groups import differing_hparams, is_seed, spread
+from trainreport.compare.groups import differing_hparams, is_seed, meaning_of, spread
 from trainreport.compare.leaderboards import Board, Group, score_of
 from trainreport.compare.matching import hparam_called, hparams_of, nearest_tags, no_match
 from trainreport.compare.sides import matching
 from trainreport.config import Config
 from trainreport.config.condition import typed
 from trainreport.derive.columns import FIGURE
+from trainreport.derive.main_metric import unmatched_setting
 from trainreport.derive.results import result_for
 from trainreport.errors import InputError
+from trainreport.tables.ledger import Ledger
 from trainreport.tables.names import is_incidental
 from trainreport.tables.numbers import MISSING, number
 from trainreport.tables.run import Run
@@ -83,7 +85,7 @@ class Setting:
         return self.key
 
     def text(self, runs: Sequence[Run]) -> str:
-        own = {typed(text): text for run in runs if (text := self.values.get(run.name)) is not None}
+        own = {meaning_of(text): text for run in runs if (text := self.values.get(run.name)) is not None}
         if len(own) != 1:
             return "varies" if own else MISSING
         ((value, text),) = own.items()
@@ -116,7 +118,7 @@ class ResultsTable:
 def results_table(board: Board, config: Config) -> ResultsTable:
     table = ResultsTable(board, _best_of(board.metric, board) if board.metric else None)
     if config.columns:
-        chosen = (_column(key, board.runs) for key in dict.fromkeys(config.columns))
+        chosen = (_column(key, board) for key in dict.fromkeys(config.columns))
         table.columns = [one for one in chosen if one and not (table.main and one.heading == table.main.heading)]
     else:
         settings = varying_hparams(board)
@@ -131,6 +133,11 @@ def results_table(board: Board, config: Config) -> ResultsTable:
     if table.main and config.baseline:
         table.baseline = matching(config.baseline, board.runs)
     return table
+
+
+def cautions_of(runs: Sequence[Run], ledger: Ledger, config: Config) -> list[str]:
+    """On settings that fit none of the runs."""
+    return [*filter(None, [unmatched_setting(runs, config)]), *ledger.cautions, *column_faults(runs, config)]
 
 
 def column_faults(runs: Sequence[Run], config: Config) -> list[str]:
@@ -182,8 +189,8 @@ def _usual_figures(board: Board) -> list[Figure]:
     if not board.metric:
         return []
     held = Counter(key for run in board.runs for key in run.columns)
-    tests = [_figure(key, board.runs) for key, count in held.items() if count * 2 >= len(board.entries)]
-    tests = [test for test in tests if not test.key.endswith(f"({board.metric.label})")]
+    tests = [_figure(key, board) for key, count in held.items() if count * 2 >= len(board.entries)]
+    tests = [test for test in tests if test.of(board.runs) and not test.key.endswith(f"({board.metric.label})")]
     for test in tests:
         test.heading = test.heading.removeprefix(_PREFIXES["last"])
     votes = Counter(measure for run in board.runs for measure in {result.measure for result in run.results})
@@ -195,21 +202,27 @@ def _usual_figures(board: Board) -> list[Figure]:
     return [*tests, *(_best_of(other, board) for other in others)]
 
 
-def _column(key: str, runs: list[Run]) -> Figure | Setting | None:
-    """None for one that these runs cannot fill."""
+def _column(key: str, board: Board) -> Figure | Setting | None:
+    """None for one that its runs cannot fill."""
+    runs = board.runs
     if FIGURE.fullmatch(key):
-        return _figure(key, runs) if any(key in run.columns for run in runs) else None
+        return _figure(key, board) if any(key in run.columns for run in runs) else None
     try:
         return _setting(hparam_called("columns", key, runs), runs)
     except InputError:
         return None
 
 
-def _figure(key: str, runs: list[Run]) -> Figure:
-    cells = {run.name: run.columns[key] for run in runs if key in run.columns}
-    first, how = next(iter(cells.values())), key.partition("(")[0]
+def _figure(key: str, board: Board) -> Figure:
+    """`at_best` is where the board's metric was best, which need not be a run's own main one."""
+    cells = [(entry, entry.run.columns[key]) for entry in board.entries if key in entry.run.columns]
+    first, how = cells[0][1], key.partition("(")[0]
     heading = f"{first.label} at best" if how == "at_best" else _PREFIXES[how] + first.label
-    return Figure(key, heading, first.direction, {name: cell.value for name, cell in cells.items()})
+    values = {
+        entry.run.name: cell.at_best_of.get(entry.result.label) if how == "at_best" and entry.result else cell.value
+        for entry, cell in cells
+    }
+    return Figure(key, heading, first.direction, values)
 
 
 def _setting(name: str, runs: list[Run]) -> Setting:
@@ -225,6 +238,8 @@ def _settle(figure: Figure, groups: list[Group], *, is_ranked: bool) -> None:
     if spreads:
         wanted = 1 - math.floor(math.log10(np.median(spreads)))
         figure.places = min(max(wanted, figure.places - 1), figure.places + 1)
-    figure.places = None if figure.places > _MOST_PLACES else max(figure.places, 0)
     if is_ranked and figure.direction and len(means) > 1:
         figure.best = min(means) if figure.direction == "lower" else max(means)
+    if figure.best:  # A loss of 2e-5 among others near 3 must not read as zero.
+        figure.places = max(figure.places, 2 - math.floor(math.log10(abs(figure.best))))
+    figure.places = None if figure.places > _MOST_PLACES else max(figure.places, 0)

@@ -11,7 +11,8 @@ from trainreport.compare.head_start import HeadStart
 from trainreport.compare.sides import Side
 from trainreport.compare.statistics import CONFIDENCE, corrected, difference_interval, seeds_needed
 from trainreport.config import Config
-from trainreport.derive.main_metric import is_wanted
+from trainreport.derive.counters import shared_counters
+from trainreport.derive.ranking import is_wanted
 from trainreport.derive.results import result_for, shared_main
 from trainreport.tables.names import metric_key
 from trainreport.tables.run import Run
@@ -94,7 +95,7 @@ def compare(baseline: list[Run], candidate: list[Run], config: Config, confidenc
     if all(map(_diverged, candidate)) and not any(map(_diverged, baseline)):
         review.verdict = "worse"
     review.more_seeds = _more_seeds(review, config.tolerance)
-    review.cautions = _cautions(review, main) + _scale_caution(review.main)
+    review.cautions = _task_caution(review) + _cautions(review, main) + _scale_caution(review.main)
     if config.main_metric and main and not is_wanted(main, config.main_metric):
         review.cautions.append(f"No tag matches main_metric '{config.main_metric}', so {main.label} decides.")
     return review
@@ -156,6 +157,13 @@ def _cautions(review: Review, main: Result | None) -> list[str]:
     return cautions + (_length_caution(review, review.main.like) if review.main else [])
 
 
+def _task_caution(review: Review) -> list[str]:
+    before, after = (", ".join(sorted({run.task for run in runs if run.task})) for runs in review.sides.values())
+    if not (before and after) or before == after:
+        return []
+    return [f"The baseline ran on {before} and the candidate on {after}, so their scores may not be comparable."]
+
+
 def _scale_caution(main: Difference | None) -> list[str]:
     if not main or not _SHARE.search(metric_key(main.like.metric)):
         return []
@@ -176,15 +184,19 @@ def typical_run(runs: list[Run], main: Difference | None) -> Run:
 
 
 def _length_caution(review: Review, like: Result) -> list[str]:
+    """By the tokens or samples seen where all log them, since a step is as large as its batch."""
     sides = [[result for run in runs if (result := result_for(run, like))] for runs in review.sides.values()]
-    in_epochs = all(result.last_epoch is not None for side in sides for result in side)
-    before, after = (
-        float(np.median([(result.last_epoch or 0) if in_epochs else result.last_step for result in side]))
-        for side in sides
-    )
+    lengths: list[list[float]]
+    if counters := shared_counters([*review.baseline, *review.candidate]):
+        unit = counters[review.baseline[0].name].tag
+        lengths = [[counters[run.name].value[-1] for run in runs] for runs in review.sides.values()]
+    elif all(result.last_epoch is not None for side in sides for result in side):
+        unit, lengths = "epoch", [[result.last_epoch or 0 for result in side] for side in sides]
+    else:
+        unit, lengths = like.step_unit, [[result.last_step for result in side] for side in sides]
+    before, after = (float(np.median(side)) for side in lengths)
     if math.isclose(before, after, rel_tol=_SAME_LENGTH):
         return []
-    unit = "epoch" if in_epochs else like.step_unit
     return [
         f"The sides trained for different lengths: the baseline to {unit} {before:,.10g}, "
         f"the candidate to {after:,.10g}. Longer training may explain a difference."

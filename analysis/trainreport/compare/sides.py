@@ -46,10 +46,12 @@ def pick_sides(runs: Sequence[Run], config: Config) -> tuple[Side, list[Side]]:
 
 
 def _other_groups(runs: Sequence[Run], baseline: set[str]) -> list[Side]:
+    """Those of the baseline's environment or dataset, if there are any."""
+    tasks = {run.task for run in runs if run.name in baseline}
+    others = [run for run in runs if run.name not in baseline]
     sides: dict[str, Side] = {}
-    for run in runs:
-        if run.name not in baseline:
-            sides.setdefault(run.group or run.name, Side(run.group_title or run.title, [])).runs.append(run)
+    for run in [run for run in others if None in tasks or run.task in (*tasks, None)] or others:
+        sides.setdefault(run.group or run.name, Side(run.group_title or run.title, [])).runs.append(run)
     if not sides:
         raise InputError("baseline matches every run, so none is left to be a candidate")
     return list(sides.values())

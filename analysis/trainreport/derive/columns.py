@@ -11,6 +11,7 @@ from trainreport.tables.scalars import Result, Series, interval
 
 FIGURE = re.compile(r"(best|last|min|max|at_best)\(\s*(.+?)\s*\)")
 _MOST_TEST_SCORES = 3
+_MOST_RANKING = 8
 
 
 def fill_columns(run: Run, config: Config) -> None:
@@ -27,8 +28,12 @@ def cell_of(run: Run, column: str) -> Cell | None:
     finite = series.value[np.isfinite(series.value)]
     if named[1] in ("min", "max"):
         value = float(getattr(finite, named[1])()) if len(finite) else None
+    elif named[1] == "at_best":
+        leading = [one for one in run.results if one.direction][:_MOST_RANKING]
+        values = {one.label: _at_best(run, one, series) for one in reversed(leading)}
+        return Cell(values.get(run.main.label) if run.main else None, result.label, result.direction, values)
     else:
-        value = _at_best(run, series) if named[1] == "at_best" else getattr(result, named[1])
+        value = getattr(result, named[1])
     return Cell(value, result.label, result.direction)
 
 
@@ -44,15 +49,15 @@ def _test_scores(run: Run) -> list[str]:
     return [column(one) for one in tests[:_MOST_TEST_SCORES] if not main_is_test or one.count == 1]
 
 
-def _at_best(run: Run, series: Series) -> float | None:
+def _at_best(run: Run, ranking: Result, series: Series) -> float | None:
     """Its point of the same evaluation, or one that is less than half an evaluation away."""
-    if not run.main or run.main.best_step is None:
+    if ranking.best_step is None:
         return None
-    main = run.series_of(run.main)
+    main = run.series_of(ranking)
     if series.step_unit == main.step_unit:
-        places, best, reach = series.step.astype(np.float64), float(run.main.best_step), interval(main.step) / 2
-    elif run.main.best_epoch is not None:
-        places, best, reach = series.epoch, run.main.best_epoch, interval(main.epoch) / 2
+        places, best, reach = series.step.astype(np.float64), float(ranking.best_step), interval(main.step) / 2
+    elif ranking.best_epoch is not None:
+        places, best, reach = series.epoch, ranking.best_epoch, interval(main.epoch) / 2
     else:
         return None
     distances = np.nan_to_num(np.abs(places - best), nan=np.inf)

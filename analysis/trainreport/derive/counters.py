@@ -1,5 +1,7 @@
 """Logged scalars that can serve as the x axis, and their values at the points of other series."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from trainreport.config import Config
@@ -19,12 +21,24 @@ def find_counters(run: Run, config: Config) -> None:
     run.counters = [run.series_of(asked)] if asked else []
     run.x_axis = asked.tag if asked else config.x_axis if config.x_axis in BUILT_IN_AXES else None
     for result in run.results:
-        is_named_so = AMOUNT_SEEN.search(" ".join(words(result.metric))) and role_of(result.metric) != "speed"
-        if is_named_so and result.count > 2 and all(one.tag != result.tag for one in run.counters):
+        if _names_an_amount(result.metric) and result.count > 2 and all(one.tag != result.tag for one in run.counters):
             series = run.series_of(result)
             if _rises(series) and not np.array_equal(series.value, series.step):
                 run.counters.append(series)
     del run.counters[_MOST_COUNTERS:]
+
+
+def shared_counters(runs: Sequence[Run]) -> dict[str, Series]:
+    """By run, a count of what the training has seen that they all log. Empty if there is none."""
+    own = {run.name: {one.tag: one for one in run.counters if _names_an_amount(one.metric)} for run in runs}
+    # The number of episodes depends on how well an agent plays.
+    tags = (tag for tag in own[runs[0].name] if "episode" not in tag.lower())
+    tag = next((tag for tag in tags if all(tag in found for found in own.values())), None)
+    return {name: found[tag] for name, found in own.items()} if tag else {}
+
+
+def _names_an_amount(metric: str) -> bool:
+    return bool(AMOUNT_SEEN.search(" ".join(words(metric)))) and role_of(metric) != "speed"
 
 
 def counted(counter: Series, series: Series) -> Floats:

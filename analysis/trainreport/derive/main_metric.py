@@ -4,20 +4,19 @@ import posixpath
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 
 import numpy as np
 
 from trainreport.config import Config
 from trainreport.derive.checkpoints.metrics import value_at
-from trainreport.derive.ranking import Measures, is_sideline
+from trainreport.derive.ranking import Measures, has_name, is_sideline, is_wanted
 from trainreport.derive.tasks import names_a_player
 from trainreport.frameworks import framework_of, frameworks
 from trainreport.tables.checkpoints import short_name
 from trainreport.tables.decisions import Answer, first_answer, rule_name
-from trainreport.tables.names import is_quality, is_reward, metric_key, role_of, split_and_metric, words
+from trainreport.tables.names import is_quality, is_reward, metric_key, role_of, words
 from trainreport.tables.run import Run
-from trainreport.tables.scalars import Result, Series
+from trainreport.tables.scalars import Series
 
 Main = Answer[tuple[Series, str | None] | None]  # The series, and which way it is better.
 _MOST_TRIED = 12  # Held-out metrics that the checkpoints are held against.
@@ -220,17 +219,7 @@ def _only_named(measures: Measures, texts: list[str]) -> Series | None:
 def _chosen(ranked: list[Series], wanted: str) -> Series | None:
     """By its tag, else by its metric and split, else by a glob."""
     matching = [series for series in ranked if is_wanted(series, wanted)]
-    return min(matching, key=lambda series: (series.tag != wanted, not _has_name(series, wanted)), default=None)
-
-
-def is_wanted(measure: Series | Result, wanted: str) -> bool:
-    """Whether the `main_metric` setting may mean this one."""
-    return measure.tag == wanted or _has_name(measure, wanted) or fnmatchcase(measure.tag, wanted)
-
-
-def _has_name(measure: Series | Result, wanted: str) -> bool:
-    split, metric = split_and_metric(wanted)
-    return metric_key(measure.metric) == metric_key(metric) and split in (None, measure.split)
+    return min(matching, key=lambda series: (series.tag != wanted, not has_name(series, wanted)), default=None)
 
 
 def unmatched_setting(runs: Sequence[Run], config: Config) -> str:

@@ -1,14 +1,15 @@
 """A run's series in the order of how much each says about the model, and which way each is better."""
 
 import re
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 import numpy as np
 
 from trainreport.derive.tasks import is_adversarial, is_reinforcement, names_a_player
-from trainreport.tables.names import direction_of, is_quality, is_reward, metric_key, role_of, words
+from trainreport.tables.names import direction_of, is_quality, is_reward, metric_key, role_of, split_and_metric, words
 from trainreport.tables.run import Run
-from trainreport.tables.scalars import Series
+from trainreport.tables.scalars import Result, Series
 
 # Among scores, the ones that papers and leaderboards lead with come first.
 _HEADLINES = [
@@ -79,6 +80,8 @@ class Measures:
         """As declared, by its name, or else for validation by how it moves beside the training loss."""
         if series.goal:
             return series.goal
+        if _SETTING.search(series.tag):  # Ray logs "config/policy_map_capacity" as a scalar.
+            return None
         if self.no_best_loss and (names_a_player(series) or not _judges_a_contest(series)):
             return None
         if named := direction_of(series.metric):
@@ -110,6 +113,16 @@ def _judges_a_contest(series: Series) -> bool:
 
 def _is_constant(series: Series) -> bool:
     return len(series) > 2 and bool((series.value == series.value[0]).all())
+
+
+def is_wanted(measure: Series | Result, wanted: str) -> bool:
+    """Whether the `main_metric` setting may mean this one."""
+    return measure.tag == wanted or has_name(measure, wanted) or fnmatchcase(measure.tag, wanted)
+
+
+def has_name(measure: Series | Result, wanted: str) -> bool:
+    split, metric = split_and_metric(wanted)
+    return metric_key(measure.metric) == metric_key(metric) and split in (None, measure.split)
 
 
 def is_sideline(series: Series) -> bool:

@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 
 from trainreport.config import Config
-from trainreport.derive.main_metric import choose_main, is_trainers_choice, is_wanted
-from trainreport.derive.ranking import Measures
+from trainreport.derive.main_metric import choose_main, is_trainers_choice
+from trainreport.derive.ranking import Measures, is_wanted
 from trainreport.tables.names import metric_key
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Result, Series

@@ -4,6 +4,8 @@ import numpy as np
 
 from trainreport.tables.scalars import Floats, Ints
 
+POINTS_A_MB = 30_000  # Of a page. With their steps and times, so many take about half of it.
+
 
 def kept_rows(values: Floats, limit: int) -> Ints:
     """Rising indexes of about `limit` rows: both ends, and each bucket's lowest, highest and first non-finite value.

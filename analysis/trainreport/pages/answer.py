@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from trainreport.compare.checkpoints import best_checkpoint_of, score_at
 from trainreport.pages.run.checkpoints import full_path
+from trainreport.tables.checkpoints import Checkpoint
 from trainreport.tables.findings import SEVERITIES, kind_name
 from trainreport.tables.names import role_of
 from trainreport.tables.numbers import count, duration, number, plural
@@ -43,7 +45,8 @@ def answer_of(run: Run, visible: Run) -> Answer:
     """`visible` is the run after the tag filters."""
     tone = tone_of(run)
     tiles = [_result_tile(result) for result in _headline_results(run, visible)]
-    return Answer(tone, status_of(run), _headline(run, tone), tiles, _length_tile(run), checkpoint_tile(run))
+    checkpoint = checkpoint_tile(run, run.best_checkpoint, run.main) if run.best_checkpoint else None
+    return Answer(tone, status_of(run), _headline(run, tone), tiles, _length_tile(run), checkpoint)
 
 
 def tone_of(run: Run) -> str:
@@ -166,34 +169,21 @@ def _out_of(unit: str, reached: float, planned: Fact | None) -> str:
 
 
 def best_checkpoint_tile(runs: Sequence[Run], like: Result) -> Tile | None:
-    """Of the runs that choose theirs by this metric. The best peak may never have been saved.
-
-    Where no file's score is known, it is that of the first run, which is the leader.
-    """
-    own = [run for run in runs if run.best_checkpoint and run.main and run.main.measure == like.measure]
-    sign = -1 if like.direction == "higher" else 1
-    scored = [(sign * value, at) for at, run in enumerate(own) if (value := checkpoint_score(run)) is not None]
-    run = own[min(scored)[1]] if scored and like.direction else own[0] if own and own[0] is runs[0] else None
-    tile = checkpoint_tile(run) if run else None
-    return replace(tile, run=run.name, title=run.title) if run and tile else None
-
-
-def checkpoint_score(run: Run) -> float | None:
-    value = run.best_checkpoint.value if run.best_checkpoint else None
-    return value if value is not None and math.isfinite(value) else None
-
-
-def checkpoint_tile(run: Run) -> Tile | None:
-    if not (checkpoint := run.best_checkpoint):
+    if not (found := best_checkpoint_of(runs, like)):
         return None
+    run, checkpoint = found
+    return replace(checkpoint_tile(run, checkpoint, like), run=run.name, title=run.title)
+
+
+def checkpoint_tile(run: Run, checkpoint: Checkpoint, like: Result | None) -> Tile:
+    """With the file's own score in that metric."""
     parts = []
     if checkpoint.epoch is not None:
         parts.append(f"epoch {count(checkpoint.epoch)}")
     if checkpoint.step is not None:
         parts.append(f"step {count(checkpoint.step)}")
-    details = [", ".join(parts)]
-    if checkpoint.value is not None and run.main:
-        details.append(f"{run.main.label} {number(checkpoint.value)}" + " at a nearby step" * checkpoint.nearby)
+    if like and (own := score_at(run, checkpoint, like)):
+        score = f"{own.label} {number(own.value)}" + " at a nearby step" * own.nearby
     else:
-        details.append(f"{run.why('checkpoint')}; its score is unknown".removeprefix("; "))
-    return Tile("Checkpoint to use", full_path(run, checkpoint), details)
+        score = f"{run.why('checkpoint')}; its score is unknown".removeprefix("; ")
+    return Tile("Checkpoint to use", full_path(run, checkpoint), [", ".join(parts), score])

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_IN_A_COMMENT = 12_000  # Characters, for the notes and again for all the remarks.
 _CODE_OR_LIVE = re.compile(r"(?s)(?<![`\\])(`+)(?!`).*?(?<!`)\1(?!`)|\\.|(<(?!https?://[^\s<>]*>)|!(?=\[))")
+_LIVE = re.compile(r"(?s)()\\.|(<|!(?=\[))")
 
 
 def notes_html(text: str) -> Markup:
@@ -75,11 +76,23 @@ def _shortened(text: str) -> str:
 
 def _harmless(text: str) -> str:
     """As it was written, but for HTML and pictures; and with its last fence closed, or that would swallow the rest."""
-    for pattern in (_CODE_OR_LIVE, re.compile(r"(?s)()\\.|(<|!(?=\[))")):
-        if any(token.type in ("html_block", "html_inline", "image") for token in _every_token(text)):
-            text = pattern.sub(lambda found: "\\" * bool(found[2]) + found[0], text)
+    if _is_live(text):
+        lines = re.split(r"\r\n?|\n", text)
+        blocks = (token.map for token in _parser(html=False).parse(text) if token.type in ("fence", "code_block"))
+        code = {line for span in blocks if span for line in range(*span)}
+        text = "\n".join(line if at in code else _escaped(line, _CODE_OR_LIVE) for at, line in enumerate(lines))
+    if _is_live(text):  # What looked like code was not.
+        text = _escaped(text, _LIVE)
     last = _parser(html=True).parse(f"{text}\n\nend")[-1]
     return f"{text}\n{last.markup}" if last.type == "fence" else text
+
+
+def _is_live(text: str) -> bool:
+    return any(token.type in ("html_block", "html_inline", "image") for token in _every_token(text))
+
+
+def _escaped(text: str, pattern: re.Pattern[str]) -> str:
+    return pattern.sub(lambda found: "\\" * bool(found[2]) + found[0], text)
 
 
 def _every_token(text: str) -> list["Token"]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,11 +17,18 @@ from trainreport.tables.numbers import MISSING, number
 from trainreport.tables.run import Run
 
 _ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
+# pdfLaTeX has no text form of these, which people put in labels: "β=0.9", "lr ≤ 0.1".
+_MATHS = (
+    {"±": "pm", "↑": "uparrow", "↓": "downarrow", "→": "rightarrow", "≤": "leq", "≥": "geq", "≠": "neq"}
+    | {"≈": "approx", "∞": "infty", "−": "mathord{-}", "µ": "mu", "λ": "lambda", "Λ": "Lambda"}
+    | {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεζηθικμνξπρστυφχψω"}
+    | {letter: unicodedata.name(letter).split()[-1].title() for letter in "ΓΔΘΞΠΣΦΨΩ"}
+)
 _LATEX = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "…": r"\ldots{}", MISSING: "--"}
-    | {"±": r"$\pm$", "↑": r"$\uparrow$", "↓": r"$\downarrow$"}
+    | {sign: rf"$\{name}$" for sign, name in _MATHS.items()}
 )
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")  # A spreadsheet would run such a cell.
 _NAME_LENGTH = 48

@@ -13,6 +13,7 @@ import numpy as np
 from markupsafe import Markup
 
 from trainreport.config import Config
+from trainreport.derive.thinning import POINTS_A_MB
 from trainreport.figures.curves.chart import Chart
 from trainreport.pages import templating
 from trainreport.pages.charts.data import hidden_points, unthinned
@@ -22,7 +23,6 @@ from trainreport.tables.numbers import plural
 
 T = TypeVar("T")
 
-_POINTS_A_MB = 20_000  # About half of it.
 _MEDIA_TYPES = {"jpg": "image/jpeg", "svg": "image/svg+xml", "mp3": "audio/mpeg"}
 _MEDIA_TYPES |= {name: f"audio/{name}" for name in ("wav", "ogg", "flac")}
 
@@ -116,7 +116,7 @@ class Context:
     def room_for_points(self, charts: Sequence[Chart]) -> list[bool]:
         """Which may keep every point: those that would fit if no other took more than they."""
         wanted = np.array([hidden_points(chart) for chart in charts], int)
-        room = (self.config.max_page_mb * _POINTS_A_MB - self._more_points) * self.detail.unthinned
+        room = (self.config.max_page_mb * POINTS_A_MB - self._more_points) * self.detail.unthinned
         fits = [bool(more > 0 and np.minimum(wanted, more).sum() <= room) for more in wanted]
         self._more_points += int(wanted[fits].sum())
         return fits

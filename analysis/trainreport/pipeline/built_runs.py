@@ -47,7 +47,7 @@ class BuiltRuns:
     @cached_property
     def charted(self) -> list[Run]:
         """The summaries, for a page with charts."""
-        return with_every_point(self.summaries, self.run)
+        return with_every_point(self.summaries, self.run, self.config)
 
     def run(self, name: str) -> Run:
         """One run in full. For a run that could not be built, its summary, which says why."""

@@ -51,6 +51,8 @@ class Cell(Record):
     value: float | None
     label: str  # Of the metric.
     direction: str | None
+    # For `at_best`, by the label of each metric that may rank the run beside others, whatever its own main one is.
+    at_best_of: dict[str, float | None] = field(default_factory=dict)
 
 
 @dataclass

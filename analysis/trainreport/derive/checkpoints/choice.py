@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from trainreport.config import Config
 from trainreport.derive.checkpoints.entries import Entry
 from trainreport.derive.checkpoints.metrics import holds_best_value
-from trainreport.derive.main_metric import is_wanted
+from trainreport.derive.ranking import is_wanted
 from trainreport.tables.decisions import Answer, first_answer
 from trainreport.tables.names import is_reward, metric_key, role_of
 from trainreport.tables.run import Ruin, Run

@@ -84,6 +84,7 @@ class Chart:
     legend: bool = True
     categories: list[str] = field(default_factory=list)  # What 0, 1, 2, ... stand for on the x axis.
     absent: str = ""  # A sentence on the runs that are not among its lines.
+    run: str = ""  # Where all its lines are of one.
 
 
 def colour_at(place: int) -> int:

@@ -62,7 +62,7 @@ def _chart(run: Run, panel: Panel, usual: int, points: float, span: tuple[float,
     if panel.progress.is_step:
         chart.top = epoch_scale(max(ordered, key=len), chart.x)
     chart.marks = [mark for mark in marks_of(run, panel) if 0 <= round(float(chart.x.position(mark.x)), 2) <= 1]
-    chart.notes = list(_notes(panel, lines))
+    chart.notes, chart.run = list(_notes(panel, lines)), run.name
     chart.tags = list(dict.fromkeys(member.series.tag for member in panel.members))
     return chart
 

@@ -45,6 +45,7 @@ def chart_json(chart: Chart) -> Markup:
         "lines": list(map(_line, chart.lines, shorts)),
         "banded": any(band.count for band in chart.bands),  # The script works them out again, from the seeds.
         "categories": chart.categories,
+        "run": chart.run,
         "absent": chart.absent.strip(),
         "marks": [{key: value for key, value in vars(mark).items() if value is not None} for mark in chart.marks],
     }

@@ -6,9 +6,6 @@ from dataclasses import dataclass
 
 from trainreport.compare.groups import repeats_of
 from trainreport.compare.leaderboards import Board, Group
-from trainreport.compare.results import column_faults
-from trainreport.config import Config
-from trainreport.derive.main_metric import unmatched_setting
 from trainreport.figures.labels import clipped
 from trainreport.pages.answer import Tile, best_checkpoint_tile, best_place, tone_of
 from trainreport.tables.findings import SEVERITIES, Finding, Problem
@@ -53,11 +50,6 @@ def all_problems(runs: Sequence[Run], ledger: Ledger) -> list[tuple[str | None, 
     return [(None, one) for one in ledger.problems] + [(run.name, one) for run in runs for one in run.problems]
 
 
-def cautions_of(runs: Sequence[Run], ledger: Ledger, config: Config) -> list[str]:
-    """On settings that fit none of the runs."""
-    return [*filter(None, [unmatched_setting(runs, config)]), *ledger.cautions, *column_faults(runs, config)]
-
-
 def mean_and_spread(group: Group) -> str:
     return plus_minus(group.mean, group.spread)
 
@@ -86,7 +78,7 @@ def _add_leaders(overview: Overview, board: Board) -> None:
     overview.best_run = Tile(f"Best {board.metric.label}", number(entry.score), about, entry.run.name, entry.run.title)
     overview.checkpoint = best_checkpoint_tile(board.runs, board.metric)
     if len(group.scores) > 1:
-        kind = repeats_of([run for run in board.runs if run.group == group.name])
+        kind = repeats_of(group.runs)
         seeds = f"{clipped(group.name, 80)}, {plural(len(group.scores), kind)}"
         details = [seeds] + [f"next: {clipped(one.name, 80)}, {mean_and_spread(one)}" for one in board.groups[1:2]]
         overview.best_group = Tile(f"Best mean over {kind}s", mean_and_spread(group), details)

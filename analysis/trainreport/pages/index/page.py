@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from trainreport.compare.leaderboards import Board, make_boards
+from trainreport.compare.results import cautions_of
 from trainreport.config import Config
 from trainreport.config.notes import notes_of
 from trainreport.figures.curves.chart import Chart
 from trainreport.figures.labels import clipped
 from trainreport.pages.charts.grid import chart_grid, chart_section, overlay_note
 from trainreport.pages.index.leaderboard import board_curves, board_tables
-from trainreport.pages.index.overview import all_problems, cautions_of, overview_of
+from trainreport.pages.index.overview import all_problems, overview_of
 from trainreport.pages.index.sweep import board_sweeps, sweep_section
 from trainreport.pages.notes import notes_html, remarks_section
 from trainreport.pages.page import Page, assemble, fitted

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from trainreport.compare.leaderboards import Entry, make_boards
-from trainreport.compare.results import ResultsTable, results_table
+from trainreport.compare.results import ResultsTable, cautions_of, results_table
 from trainreport.config import Config
 from trainreport.config.notes import notes_of
 from trainreport.pages import markdown
 from trainreport.pages.answer import best_place, status_of, troubles
-from trainreport.pages.index.overview import Overview, all_problems, cautions_of, overview_of
+from trainreport.pages.index.overview import Overview, all_problems, overview_of
 from trainreport.pages.notes import notes_markdown
 from trainreport.pages.results import as_markdown
 from trainreport.tables.findings import Problem
@@ -87,7 +87,7 @@ def _board(table: ResultsTable, most: int) -> Iterator[str]:
     yield (
         f"## Runs{task} by {markdown.text(metric.label, 200)}{better}"
         if metric
-        else "## Runs with no task and metric in common"
+        else "## Runs that are not ranked together"
     )
     if board.has_seeds or table.columns or table.baseline:
         yield as_markdown(table, most)

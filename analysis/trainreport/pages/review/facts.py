@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from trainreport.compare.groups import Spread, differing_hparams
+from trainreport.compare.checkpoints import score_at
+from trainreport.compare.groups import Spread, differing_hparams, meaning_of
 from trainreport.compare.head_start import HeadStart
 from trainreport.compare.review import Difference, Review, ranked
 from trainreport.config import Config
 from trainreport.derive.results import result_for
-from trainreport.pages.answer import Tile, best_checkpoint_tile, best_place, checkpoint_score, status_of, troubles
+from trainreport.pages.answer import Tile, best_checkpoint_tile, best_place, status_of, troubles
 from trainreport.pages.run.checkpoints import full_path
 from trainreport.tables.names import is_incidental, natural_key
-from trainreport.tables.numbers import MISSING, aligned, duration, number, plural, plus_minus
+from trainreport.tables.numbers import MISSING, aligned, count, duration, number, plural, plus_minus
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Result
 
@@ -84,11 +85,15 @@ def seeds_sentence(review: Review) -> str:
 
 
 def head_start_texts(found: HeadStart | None) -> tuple[str, str]:
-    """In steps and in time."""
+    """In steps, with the tokens or samples seen where those are logged, and in time."""
     if found is None or found.step is None:
         return ("not reached" if found else MISSING), MISSING
     some = f" ({found.reached} of {found.runs} runs)" * (found.reached < found.runs)
     steps = _sooner(found.baseline_step - found.step, lambda amount: plural(round(amount), found.unit))
+    if found.count is not None and found.baseline_count is not None:
+        steps += (
+            f" ({_sooner(found.baseline_count - found.count, lambda amount: count(round(amount)))} in {found.counter})"
+        )
     is_timed = found.seconds is not None and found.baseline_seconds is not None
     return steps + some, _sooner(
         (found.baseline_seconds or 0) - (found.seconds or 0), duration
@@ -180,7 +185,7 @@ def changed_hparams(reviews: list[Review]) -> list[tuple[str, ...]]:
     return [
         (name, *(_listed(side.get(name)) for side in sides))
         for name in names
-        if any(side.get(name) != sides[0].get(name) for side in sides) and not is_incidental(name)
+        if len({frozenset(map(meaning_of, side.get(name, ()))) for side in sides}) > 1 and not is_incidental(name)
     ]
 
 
@@ -214,8 +219,8 @@ def settings_note(reviews: list[Review]) -> str:
 def _own_score(run: Run, main: Result | None) -> str:
     if not run.best_checkpoint:
         return MISSING
-    score = checkpoint_score(run) if main and run.main and run.main.measure == main.measure else None
-    return "unknown" if score is None else "≈ " * run.best_checkpoint.nearby + number(score)
+    score = score_at(run, run.best_checkpoint, main) if main else None
+    return "unknown" if score is None else "≈ " * score.nearby + number(score.value)
 
 
 def run_rows(reviews: list[Review]) -> list[RunRow]:

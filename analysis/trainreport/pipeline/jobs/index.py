@@ -3,9 +3,9 @@
 import json
 from contextlib import suppress
 
-from trainreport.compare.results import Figure, results_table
+from trainreport.compare.results import Figure, cautions_of, results_table
 from trainreport.pages.charts.export import index_figures
-from trainreport.pages.index.overview import all_problems, cautions_of
+from trainreport.pages.index.overview import all_problems
 from trainreport.pages.index.page import boards_of, index_page
 from trainreport.pages.index.summary import summary_json, summary_markdown
 from trainreport.pages.paths import page_path

@@ -1,6 +1,7 @@
 """W&B's run files: their framing, their records, and the files around them."""
 
 import io
+import json
 import shutil
 
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import trainreport
 from support import events
+from support.checkpoints import write_files
 from support.reports import only_run, write_report
 from support.trackers import (
     START,
@@ -236,3 +238,44 @@ def test_an_epoch_logged_among_the_calls_gives_the_other_keys_their_epochs_and_a
     write_wandb(tmp_path, *(history(n, row) for n, row in enumerate(rows)))
     run, _ = only_run(tmp_path)
     assert (run.steps_per_epoch, run.started) == (3, START)
+
+
+def write_copies(root, last, code=None, name="run-20240101_100000-abc12345"):
+    files = {
+        "files/config.yaml": "wandb_version: 1\nlr:\n  desc: null\n  value: 0.01\n_wandb:\n  value: {m: 1}\n",
+        "files/wandb-summary.json": json.dumps({"_step": 5, "_timestamp": START + 60, **last}),
+        "files/wandb-metadata.json": '{"startedAt": "2023-11-14T22:13:20", "email": "someone@example.org"}',
+        "logs/debug.log": ""
+        if code is None
+        else f"INFO MainThread:7 [wandb_run.py:_atexit():9] got exitcode: {code}\n",
+    }
+    return write_files(root / "wandb" / name, files)
+
+
+@pytest.mark.parametrize("record", [None, framed([]), b"version https://git-lfs.github.com/spec/v1\n"])
+@pytest.mark.parametrize(("code", "status"), [(None, "unknown"), (0, "finished"), (1, "crashed")])
+def test_the_plain_files_stand_in_for_the_wandb_file(tmp_path, record, code, status):
+    folder = write_copies(tmp_path, {"loss": 0.5, "val": {"acc": 0.75}}, code)
+    if record:
+        (folder / "run-abc12345.wandb").write_bytes(record)
+    shutil.copytree(folder, tmp_path / "wandb/latest-run")
+    write_files(tmp_path, {"project/abc12345/checkpoints/best.ckpt": "weights"})
+    run, _ = only_run(tmp_path)
+    assert (run.name, run.status, run.tracked.started) == (f"wandb/{folder.name}", status, START)
+    assert (run.main.tag, run.main.best, run.main.best_step, len(run.checkpoints)) == ("val.acc", 0.75, 5, 1)
+    assert [(row.name, row.value) for row in run.hparams] == [("lr", "0.01")]
+    assert any("only the last value" in note for note in run.notes)
+
+
+@pytest.mark.parametrize("name", ["val_acc", "acc"])
+def test_the_summary_s_last_value_gives_way_to_the_printed_curve(tmp_path, name):
+    printed = (f"step {n} train_loss: 0.{9 - n}1 {name}: {acc}\n" for n, acc in enumerate([0.51, 0.83, 0.72, 0.64]))
+    write_files(write_copies(tmp_path, {name: 0.64}), {"files/output.log": "".join(printed)})
+    assert only_run(tmp_path)[0].main.best == 0.83
+
+
+def test_a_launch_with_no_wandb_file_ends_the_run_that_it_resumes(tmp_path):
+    write_wandb(tmp_path, *losses(FALLING), exit_record(1))
+    write_copies(tmp_path, {"loss": 0.5}, 0, "run-20240102_100000-abc12345")
+    run, _ = only_run(tmp_path)
+    assert (run.status, run.main.count) == ("finished", 6)

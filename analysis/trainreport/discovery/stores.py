@@ -5,13 +5,16 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from trainreport.discovery.files import File, Listing, Logdir, Source
 from trainreport.discovery.remote import is_remote
 from trainreport.discovery.walk import bulk_rows, file_of
 from trainreport.tables.ledger import PASSED_OVER, FileRow
 
-_WANDB_HEADER_BYTES = 7
+_WANDB_LEAST_BYTES = 200  # A file that is shorter is a bare header or a Git LFS pointer.
+_WANDB_LAUNCH = re.compile(r"(?:offline-)?run-\d{8}_\d{6}-(.+)")
+_WANDB_STAND_INS = re.compile(r"files/(?:config\.yaml|wandb-(?:summary|metadata)\.json)")
 _WANDB_COPIES = re.compile(
     r"files/(?:config\.yaml|wandb-(?:summary|metadata|job)\.json|requirements\.txt|conda-environment\.yaml"
     r"|diff\w*\.patch|upstream_diff\w*\.patch|code/.*)|(?:logs|tmp)/.*|.*\.wandb\.synced"
@@ -25,6 +28,13 @@ _MLFLOW_PARTS = ("metrics", "params", "tags")
 _TSV = re.compile(r".*\.tsv")
 _DATABASE_ENDINGS = (".db", ".sqlite", ".sqlite3")
 _TRACKER_NAME = re.compile(r"(?i)mlflow|mlruns|trackio")
+
+
+class _Launch(NamedTuple):
+    """Of a W&B run."""
+
+    home: str
+    files: list[File]  # Its .wandb file, and any that stand in for it.
 
 
 class Stores:
@@ -43,27 +53,47 @@ class Stores:
 
     def _wandb(self) -> Iterator[Source]:
         """One for each run: the launches of a resumed one have its id in common."""
-        launches: dict[tuple[str, str], list[File]] = defaultdict(list)
+        runs: dict[tuple[str, str], list[_Launch]] = defaultdict(list)
         for listing in self._listings.values():
+            for id, launch in self._wandb_launches(listing):
+                runs[posixpath.dirname(listing.path), id].append(launch)
             if "wandb" in listing.path or "run-" in listing.path:
                 self._pass_over(self._take(listing, lambda file: _WANDB_OWN.search(file.path)), "W&B's own record")
-            for file in self._take(listing, lambda file: file.path.endswith(".wandb") and file.name[:2] != "._"):
-                launches[posixpath.dirname(listing.path), file.name].append(file)
-        for files in launches.values():
-            files.sort(key=lambda file: ("/latest-run/" in f"/{file.path}", file.path.replace("offline-run-", "run-")))
-            if len(files) > 1 and "/latest-run/" in f"/{files[-1].path}":
-                copy = posixpath.dirname(files[-1].path)
-                self._pass_over([files.pop(), *self._take_beneath(copy, pictures=True)], "a copy of W&B's latest run")
-            homes = [posixpath.dirname(file.path) for file in files]
-            media = []
-            for file, home in zip(files, homes, strict=True):
-                media += self._media(posixpath.join(home, "files/media"), posixpath.dirname(file.location))
-                if file.size > _WANDB_HEADER_BYTES:
-                    copies = self._take_beneath(home, _WANDB_COPIES)
-                    self._pass_over(copies, "W&B's own record, or a copy of what its .wandb file holds")
-            consoles = [file for home in homes for one in self._beneath(home) for file in one.files]
+        for launches in runs.values():
+            launches.sort(key=lambda one: (_is_latest_run(one.home), one.home.replace("offline-run-", "run-")))
+            if len(launches) > 1 and _is_latest_run(launches[-1].home):
+                home, own = launches.pop()
+                self._pass_over([*own, *self._take_beneath(home, pictures=True)], "a copy of W&B's latest run")
+            files, media = [file for launch in launches for file in launch.files], []
+            for home, own in launches:
+                store = own[0].location.rsplit("/", own[0].path[len(home) + bool(home) :].count("/") + 1)[0]
+                media += self._media(posixpath.join(home, "files/media"), store)
+                copies = self._take_beneath(home, _WANDB_COPIES)
+                self._pass_over(copies, "W&B's own record, or a copy of what its .wandb file holds")
+            consoles = [file for launch in launches for one in self._beneath(launch.home) for file in one.files]
             has_console = any(file.name == "output.log" and file.size for file in consoles)
-            yield Source("wandb", self._logdir, homes[0], (*files, *media), has_console)
+            yield Source("wandb", self._logdir, launches[0].home, (*files, *media), has_console)
+
+    def _wandb_launches(self, listing: Listing) -> Iterator[tuple[str, _Launch]]:
+        """With the id of each. People leave out the .wandb file, which is large, and keep the plain files."""
+        records = self._take(listing, lambda file: file.path.endswith(".wandb") and file.name[:2] != "._")
+        id = self._wandb_id(listing) if "files" in listing.folders and not records else ""
+        stand_ins = []
+        if id or (records and records[0].size < _WANDB_LEAST_BYTES):
+            stand_ins = self._take_beneath(listing.path, _WANDB_STAND_INS)
+            stand_ins += self._take_beneath(listing.path, re.compile(r"logs/debug\.log")) if stand_ins else []
+        for file in records:
+            own = [file, *stand_ins] if file is records[0] else [file]
+            yield file.name.removeprefix("run-").removesuffix(".wandb"), _Launch(listing.path, own)
+        if id and stand_ins:
+            yield id, _Launch(listing.path, stand_ins)
+
+    def _wandb_id(self, listing: Listing) -> str:
+        """By the name of its folder. A copied `latest-run` has that of the latest launch beside it."""
+        parent, name = posixpath.split(listing.path)
+        names = self._listings[parent].folders if name == "latest-run" else [name or self._logdir.title]
+        found = [match for one in names if (match := _WANDB_LAUNCH.fullmatch(one))]
+        return max(found, key=lambda match: match[0].removeprefix("offline-"))[1] if found else ""
 
     def _mlflow(self, listing: Listing, names: set[str]) -> Iterator[Source]:
         """Git keeps no empty folder, so a run may lack any of its parts."""
@@ -182,6 +212,10 @@ class Stores:
 
     def _pass_over(self, files: list[File], reason: str) -> None:
         self._passed += [FileRow(file.path, 1, file.size, PASSED_OVER, reason) for file in files]
+
+
+def _is_latest_run(folder: str) -> bool:
+    return "/latest-run/" in f"/{folder}/"
 
 
 def _file_beside(file: File, ending: str) -> list[File]:

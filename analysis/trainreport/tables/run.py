@@ -13,7 +13,7 @@ from trainreport.tables.record import Record, rows
 from trainreport.tables.scalars import Restart, Result, Series
 
 MEDIA = ("events", "tracker", "table", "console", "other")
-"""Kinds of log, most exact first. "other" holds no curves: checkpoints, specs, graph dumps."""
+"""Kinds of log, most exact first. "other" holds no curves: checkpoints, specs, graph dumps, last values."""
 
 
 @dataclass

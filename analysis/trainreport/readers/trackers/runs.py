@@ -71,10 +71,10 @@ def hparams_in(settings: Any, source: str) -> list[Hparam]:
     return flat_hparams(with_numbered_blocks(own), source)
 
 
-def add_summary(log: Log, values: Mapping[str, Any], source: str) -> None:
+def add_summary(log: Log, values: Mapping[str, Any], source: str, last_step: int = 0) -> None:
     """Numbers that were only put in the summary, such as a test score, become one point at the last step."""
     longest = max(log.series, key=len, default=None)
-    step, unit = (longest.step.max(), longest.step_unit) if longest else (0, "step")
+    step, unit = (longest.step.max(), longest.step_unit) if longest else (last_step, "step")
     logged = {series.tag for series in log.series}
     for tag, value in values.items():
         is_new = tag not in logged and tag.rpartition(".")[0] not in logged and not tag.startswith("_")

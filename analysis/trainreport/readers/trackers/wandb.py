@@ -3,6 +3,8 @@
 import json
 import math
 import posixpath
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -15,7 +17,8 @@ from trainreport.limits import MAX_DOCUMENT_BYTES, MAX_NESTING
 from trainreport.readers.trackers import runs
 from trainreport.readers.trackers.history import History, Media
 from trainreport.readers.trackers.leveldb import HEADER_BYTES, MAGIC, Records
-from trainreport.readers.trackers.wandb_axes import Axes
+from trainreport.readers.trackers.wandb_axes import OF_TRAINERS, Axes
+from trainreport.readers.trackers.wandb_copies import Copies
 from trainreport.readers.trackers.wandb_records import Record
 from trainreport.tables.findings import Problem
 from trainreport.tables.run import Log, Tracked
@@ -23,27 +26,49 @@ from trainreport.tables.run import Log, Tracked
 _CAUSES = {0: "finished", 255: "interrupted"}  # By exit code. Any other is an exception, or the script's own.
 _MOST_PICTURES = 108  # In one list, as in W&B.
 _NO_END = "has no exit record, so its run is live or was killed. W&B then lacks up to 32 KiB of what was logged last"
+_ONLY_SUMMARY = (
+    "Its .wandb file is absent or holds nothing, and W&B's summary has only the last value of each metric. "
+    "Where no other log has the curve, that value stands for the best."
+)
+_STAND_IN = re.compile(r"(?:(.*)/)?(?:files/(?:config\.yaml|wandb-\w+\.json)|logs/debug\.log)", re.DOTALL)
 
 
 def read(source: Source, config: Config) -> list[Log]:
-    launches = [file for file in source.files if file.path.endswith(".wandb")]
-    homes = [posixpath.dirname(file.path) for file in launches]
-    tracked = Tracked(launches[0].name.removeprefix("run-").removesuffix(".wandb"), source.folder, homes)
+    launches = _launches(source)
+    tracked = Tracked(_id(source), source.folder, list(launches))
     run = _Run(runs.new_log("W&B", tracked), tracked, keeps_console=not source.has_console)
-    for file in launches:
-        run.read(file)
-    log = run.finished(launches[-1].path, source.files)
+    for files in launches.values():
+        run.read_launch(files)
+    last = launches[tracked.homes[-1]][0]
+    log = run.finished(last.path, source.files)
     if not run.console:
         return [log]
     from trainreport.readers.console import read_console
 
-    console = HeldFile(launches[-1], bytes(run.console))
+    console = HeldFile(last, bytes(run.console))
     printed = [
         one for one in read_console(console, config.patterns, named=False, to_the_end=True) if not one.passed_over
     ]
     for one in printed:
         one.reader = "the console in W&B's file"
     return [log, *printed]
+
+
+def _launches(source: Source) -> dict[str, list[File]]:
+    """The files of each, by its folder, without the media."""
+    found = defaultdict(list)
+    for file in (file for file in source.files if "/files/media/" not in f"/{file.path}"):
+        if file.path.endswith(".wandb"):
+            found[posixpath.dirname(file.path)].append(file)
+        elif match := _STAND_IN.fullmatch(file.path):
+            found[match[1] or ""].append(file)
+    return found
+
+
+def _id(source: Source) -> str:
+    if (name := source.files[0].name).endswith(".wandb"):
+        return name.removeprefix("run-").removesuffix(".wandb")
+    return re.sub(r".*?run-\d{8}_\d{6}-", "", posixpath.basename(source.folder) or source.logdir.title, count=1)
 
 
 class _Run:
@@ -54,12 +79,22 @@ class _Run:
         self._summary: dict[str, Any] = {}
         self._about: dict[str, str] = {}
         self._exit_code: int | None = None
-        self.console = bytearray()  # Of the last launch.
+        self._copies = Copies()  # Of the last launch,
+        self.console = bytearray()  # and so is this.
 
-    def read(self, file: File) -> None:
-        self._exit_code, self.console = None, bytearray()
-        self._history.begin(file.path)
-        self._stats.begin(file.path)
+    def read_launch(self, files: list[File]) -> None:
+        self._exit_code, self._copies, self.console = None, Copies(), bytearray()
+        self._history.begin(files[0].path)
+        self._stats.begin(files[0].path)
+        for file in files:
+            (self._read if file.path.endswith(".wandb") else self._copies.read)(file)
+        self._config |= self._copies.config
+        self._summary |= self._copies.summary
+        self._log.problems += self._copies.problems
+        self._tracked.started = self._tracked.started or self._copies.started
+        self._exit_code = self._copies.exit_code if self._exit_code is None else self._exit_code
+
+    def _read(self, file: File) -> None:
         with file.open() as stream:
             if not MAGIC.startswith((head := stream.read(32))[: len(MAGIC)]):
                 is_pointer = head.startswith(b"version https://git-lfs")
@@ -146,17 +181,29 @@ class _Run:
                 value.setdefault("filenames", _old_names(tag, value, calls[row]))
             media.add(tag, value, int(steps[row]), unit, float(times[row]), own, root)
         media.finish()
-        log.hparams = runs.hparams_in(self._config, source)
-        runs.add_summary(log, runs.leaves(self._summary), source)
+        log.hparams = runs.hparams_in(self._config, self._copies.sources.get("config.yaml", source))
+        self._add_summary(self._copies.sources.get("wandb-summary.json", source))
         runs.completed(log)
         log.series = axes.without_mere_axes(log.series)
         log.system += self._stats.system_series()
         measured = self._stats.column("_timestamp")
-        self._tracked.ended = max(filter(math.isfinite, (*times[-1:], *measured[-1:])), default=self._tracked.started)
+        summed_up = runs.number_of(self._copies.summary.get("_timestamp")) or math.nan
+        latest = filter(math.isfinite, (*times[-1:], *measured[-1:], summed_up))
+        self._tracked.ended = max(latest, default=self._tracked.started)
         if (code := self._exit_code) is not None:
-            runs.add_ending(log, _CAUSES.get(code, "exception"), source, f"W&B recorded the exit code {code}")
+            place = self._copies.sources.get("debug.log", source)
+            runs.add_ending(log, _CAUSES.get(code, "exception"), place, f"W&B recorded the exit code {code}")
         runs.describe(log, {"run": self._tracked.id} | self._about)
         return log
+
+    def _add_summary(self, source: str) -> None:
+        log, values = self._log, runs.leaves(self._summary)
+        counters = [values[key] for key in (*OF_TRAINERS, "_step") if key in values]
+        runs.add_summary(log, values, source, runs.step_of(counters[0], 0) if counters else 0)
+        log.notes += [_ONLY_SUMMARY] * bool(self._copies.summary and log.series)
+        if self._copies.sources and not self._history.size:
+            # Last values give way to a curve of any other log, even of the console.
+            log.medium, log.splits_declared = "other", True
 
 
 def _old_names(tag: str, value: dict[str, Any], step: float) -> list[str]:

@@ -14,7 +14,7 @@ from trainreport.tables.scalars import Floats, Ints, Series
 from trainreport.tables.vocabulary import EPOCH_WORDS, QUALITIES
 
 _OWN = "_step"  # Unless the script gives steps, it only counts the calls of `log`.
-_OF_TRAINERS = ("trainer/global_step", "train/global_step")  # Their earliest loggers did not declare these.
+OF_TRAINERS = ("trainer/global_step", "train/global_step")  # Their earliest loggers did not declare these.
 _GOALS = {1: "lower", 2: "higher"}
 
 
@@ -75,7 +75,7 @@ class Axes:
         # Each folder of synced events has a prefix, and a step of its own.
         prefixes = [tag[: slash.end()] for slash in re.finditer("/", tag)][::-1]
         synced = [f"{prefix}global_step" for prefix in (*prefixes, "")] * self.follows_tensorboard
-        return declared[:1] or [*synced, *_OF_TRAINERS]
+        return declared[:1] or [*synced, *OF_TRAINERS]
 
     def _on(self, key: str) -> Ints | None:
         """A row that lacks the key stands where the key last did. None for one that is no count."""

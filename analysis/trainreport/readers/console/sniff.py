@@ -31,6 +31,7 @@ _DIGITS = re.compile(r"\d+")
 _TRAINING_WORD = re.compile(r"(?i)loss(?!y)|\bacc|accuracy|reward|\b(?:epoch|episode|iter|step)s?[ :=#\[]{0,3}\d")
 _MEASUREMENT = re.compile(r"(?<![\w.])\d{1,9}\.\d\d")
 _WORD = re.compile(r"[^\W\d_]{3}")
+_PYCARET_LINE = re.compile(r"\d{4}-\d\d-\d\d [\d:,]{12}:[A-Z]{4,8}:")
 _MOST_KINDS = 200  # Of line, commonest first.
 
 
@@ -56,6 +57,13 @@ def _document(file: File, head: str) -> Answer[Effort] | None:
     return Answer(Effort.NONE, "a document, source code, or settings under a name that is not known")
 
 
+def _library_s_diary(file: File, head: str) -> Answer[Effort] | None:
+    """PyCaret appends every session in a folder to one file, with the tracebacks of the fits that it skipped."""
+    if file.name == "logs.log" and _PYCARET_LINE.match(head) and "pycaret" in _searched_text(file).lower():
+        return Answer(Effort.NONE, "PyCaret's record of its own calls and of the errors that it caught")
+    return None
+
+
 def _named_like_a_log(file: File, _: str) -> Answer[Effort] | None:
     return Answer(Effort.TO_THE_END, "it is named like a log") if has_log_name(file.name) else None
 
@@ -78,7 +86,7 @@ def _words_of_training(file: File, head: str) -> Answer[Effort]:
     return Answer(Effort.NONE, no_sign(file))
 
 
-_RULES = (_document, _named_like_a_log, _ends_like_a_log, _markup, _words_of_training)
+_RULES = (_document, _library_s_diary, _named_like_a_log, _ends_like_a_log, _markup, _words_of_training)
 
 
 def effort_for(file: File, head: str) -> Answer[Effort]:

@@ -13,6 +13,7 @@ from trainreport.tables.names import is_split_word
 from trainreport.tables.run import Log
 
 _LONG_TEXT_ROWS = 200
+_FEW_POINTS = 10
 _ADVICE = (
     "looks like a log, but no curves were found in it. If it has some, describe their lines with `patterns` in the "
     "config: a regular expression such as 'it (?P<step>\\d+) J=(?P<loss>\\S+)'"
@@ -28,6 +29,16 @@ def _no_curves(_: Scan, reading: Reading, named: bool) -> Answer[bool] | None:
     if reading.shows_training or (named and any(len(curve.rows) > 1 for curve in reading.curves)):
         return None
     return Answer(False, reading.doubt)
+
+
+def _only_a_tally(scan: Scan, reading: Reading, named: bool) -> Answer[bool] | None:
+    """A pipeline that counts its rows by town prints "Baton Rouge: 411" and "Pearson: 3", each of them once."""
+    scores = [curve.series for curve in reading.curves if labels.is_quality(curve.series.tag)]
+    are_counts = len(scores) > 2 and all(len(one) == 1 and one.value[0] % 1 == 0 for one in scores)
+    has_long_curve = any(len(curve.rows) > _FEW_POINTS for curve in reading.curves)
+    if are_counts and not (named or has_long_curve or scan.patterns.has_matched()):
+        return Answer(False, "what is named like a score in it is a whole number, and never recurs")
+    return None
 
 
 def _known_for_a_log(scan: Scan, _: Reading, named: bool) -> Answer[bool] | None:
@@ -50,8 +61,11 @@ def _chance_matches(scan: Scan, reading: Reading, _: bool) -> Answer[bool]:
     return Answer(False, "a long text with neither a loss nor a curve of three points")
 
 
+_RULES = (_no_curves, _only_a_tally, _known_for_a_log, _only_whole_numbers, _chance_matches)
+
+
 def is_training(scan: Scan, reading: Reading, named: bool) -> Answer[bool]:
-    return first_answer((_no_curves, _known_for_a_log, _only_whole_numbers, _chance_matches), scan, reading, named)
+    return first_answer(_RULES, scan, reading, named)
 
 
 def _is_telling(curve: Curve) -> bool:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from trainreport.parsing import cells
-from trainreport.parsing.columns import LABEL_KINDS, kind_of
+from trainreport.parsing.columns import COUNTER_KINDS, LABEL_KINDS, kind_of
 from trainreport.parsing.times import SERIAL_DATES, serial_time
 from trainreport.tables.media import setting_text
 from trainreport.tables.scalars import Floats, Ints
 
+_MOST_WORDS = 200  # Of a column, to see whether they differ.
 FAST_CHARS = 200_000  # From this size on, a block is worth importing pyarrow for.
 
 
@@ -30,6 +31,7 @@ class Table:
     settings: dict[str, Any] = field(default_factory=dict)  # What the file holds besides its rows.
     text_columns: list[str] = field(default_factory=list)
     complaints: list[str] = field(default_factory=list)
+    has_row_names: bool = False  # Its first column calls each row by another word.
 
     def dense(self, *names: str) -> Floats:
         """One value for each row, from the first of these columns that has one, or NaN."""
@@ -68,6 +70,7 @@ class TableBuilder:
         self._codes: dict[str, dict[str, int]] = defaultdict(dict)
         self._unread: Counter[str] = Counter()
         self._first_unread: dict[str, tuple[int, str]] = {}
+        self._words: dict[str, list[str]] = defaultdict(list)  # The first cells that hold no number.
 
     def end_block(self, rows: int) -> None:
         self.size += rows
@@ -116,6 +119,13 @@ class TableBuilder:
                 )
         return table
 
+    def names_its_rows(self, name: str) -> bool:
+        """Whether a column has another word in each row, and not "Epoch 1", "Epoch 2" or a date."""
+        words = self._words[name]
+        stems = {word.rstrip("0123456789/ ") for word in words if word[0].isalpha()}
+        is_text = kind_of(name) != "clock" and 2 * self._unread[name] > self.size
+        return is_text and len(set(words)) == len(words) and any(kind_of(stem) not in COUNTER_KINDS for stem in stems)
+
     def _code(self, name: str, label: object) -> int | None:
         codes, word = self._codes[name], setting_text(label).strip()
         return codes.setdefault(word, len(codes)) if word else None
@@ -136,6 +146,8 @@ class TableBuilder:
         number = cells.number(text, self._decimal_mark)
         if number is None:
             self._unread[name] += 1
+            if self._unread[name] <= _MOST_WORDS:
+                self._words[name].append(text.strip())
             self._first_unread.setdefault(name, (self.size + row, text.strip()))
         return number
 

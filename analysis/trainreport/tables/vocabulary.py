@@ -83,7 +83,7 @@ ROLES = {
         "|corrcoef|nmi|ari|m?ap[sml]?|ar(?:[sml]|max)?|m?iou|io u|(?:mean|fw) iu|jaccard|m?dice|dsc|pq"
         "|[mh]ota|nds|pck|psnr|ssim"
         r"|(?:sacre)?bleu|rouge(?:l|lsum)?|cider|meteor|chrf|exact match|^em|ndcg|mrr|hits|^h?r \d+"
-        "|pesq|stoi|si ?s[dn]r|sdr|rewards?|rew|returns?|success|win rate|score|fitness"
+        "|pesq|stoi|si ?s[dn]r|sdr|rewards?|rew|returns?|success|win rate|scores?|fitness"
     ),
 }
 # These words name a role of their own, except where they only say what kind of loss, error or score it is.

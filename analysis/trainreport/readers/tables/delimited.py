@@ -64,7 +64,7 @@ class Delimited:
 
     def table(self) -> Table:
         table = _without_rewritten(self._builder.table(), self._headers)
-        table.settings = self.settings
+        table.settings, table.has_row_names = self.settings, self._builder.names_its_rows(self.names[0])
         if self._long_rows:
             table.complaints.append(f"left out {self._long_rows:,} of its rows, which have more cells than the header")
         if self._ends_short and self._short_rows == 1 and table.size > 1:

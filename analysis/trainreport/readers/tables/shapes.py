@@ -86,7 +86,7 @@ def is_training_log(table: Table, source: str, named: bool) -> bool:
         return True
     if not counters:
         known = sum(map(is_training_metric, values))
-        return any(map(is_surely_a_curve, values)) and known > len(values) / 2 and not _compares_runs(table)
+        return any(map(is_surely_a_curve, values)) and known > len(values) / 2 and not _compares_things(table)
     if any(map(describes_a_sample, values)) and not any(
         np.mean(np.diff(one) != 0) > 0.5 for one in counters if len(one) > 1
     ):
@@ -117,8 +117,10 @@ def _is_noise(table: Table, names: list[str]) -> bool:
         return all(len(one) >= _NOISE_ROWS and np.var(np.diff(one)) > 1.6 * np.var(one) for one in columns)
 
 
-def _compares_runs(table: Table) -> bool:
-    """Whether rows are told apart by words, as in a table of final scores by model."""
+def _compares_things(table: Table) -> bool:
+    """Whether rows are told apart by words or by their "support", as in a table of final scores by model or class."""
+    if (table.has_row_names and table.size > 1) or "support" in map(str.lower, table.columns):
+        return True
     return any(len(table.labels[name]) > 1 for name in table.named("tag") if not table.has(*table.labels[name][:1]))
 
 

@@ -85,12 +85,16 @@ def _sources(
     for folder, files in saved.items():
         if files:
             yield Source("weights", logdir, folder, tuple(files))
-        # Each Hugging Face checkpoint repeats the whole history so far.
+        # Each Hugging Face checkpoint repeats the whole history so far. A full disk leaves the latest ones empty.
         states = [
             file for file in files if file.name == "trainer_state.json" and posixpath.dirname(file.path) != folder
         ]
         if states:
-            yield Source("text", logdir, folder, (max(states, key=lambda file: natural_key(file.path)),))
+            yield Source("text", logdir, folder, (max(states, key=_by_content_and_step),))
+
+
+def _by_content_and_step(file: File) -> tuple:
+    return file.size > 0, natural_key(file.path)
 
 
 def _text_sources(logdir: Logdir, folder: str, files: list[File], trial: Trial, passed: list[FileRow]) -> list[Source]:

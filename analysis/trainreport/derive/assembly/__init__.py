@@ -65,11 +65,10 @@ def _trainings(logs_in: Folders, reasons: dict[int, str]) -> list[Training]:
     if trackers:
         hosts.keep_only(trainings)
         trainings = join_trackers(trackers, trainings, hosts)
-    if any(log.trains for training in trainings for log in training.logs):
-        evaluations = set(filter(_only_evaluates, trainings))
-        trainings = [one for one in trainings if one not in evaluations]
-    else:
+    evaluations = set(filter(_only_evaluates, trainings))
+    if not any(log.trains or log.tracked for one in trainings if one not in evaluations for log in one.logs):
         evaluations = set()
+    trainings = [one for one in trainings if one not in evaluations]
     hosts.keep_only(trainings)
     reasons |= {member.index: _EVALUATION for one in evaluations for _, member in one.items}
     jobs = {(log.folder, member.job) for one in evaluations for log, member in one.items if member.job}
@@ -120,22 +119,31 @@ def _only_evaluates(training: Training) -> bool:
     """One value of each score is also what `add_hparams` logs for a training, and what a job logs before it crashes."""
     logs = training.curves
     named = all(map(is_named_as_evaluation, logs))
+    if all(map(_is_row_of_scores, logs)):
+        return True
     if any(log.trains or log.tracked for log in logs):
         return False
     tested = all(sample.split == "test" for log in logs for sample in log.samples)
     return named or tested or all(log.kind == "text" and log.ending in (None, "finished") for log in training.logs)
 
 
+def _is_row_of_scores(log: Digest) -> bool:
+    """A table of one row and no counter holds a final result, even if one of its columns is a loss."""
+    has_one_row = all(sample.count == 1 and sample.step_unit == "line" for sample in log.samples)
+    return log.medium == "table" and has_one_row and not log.framework and not log.ending
+
+
 def _attach(item: Item, near: Nearby, reasons: dict[int, str]) -> bool:
     """Whether the log's place is settled."""
-    if item.digest.kind != "weights" or len(near.value) < 2:
+    is_far = near.rule == "project of a tracker"
+    if item.digest.kind != "weights" or (len(near.value) < 2 and not is_far):
         if owner := owner_of(item, near):
             owner.add([item], near)
         return owner is not None
     shares: dict[tuple[Training | None, str, str], list[str]] = defaultdict(list)
     candidates = candidates_of(near.value)
     for saved in item.digest.saved[: _MOST_COMPARED // len(candidates)]:
-        answer = owner_of_checkpoint(saved, candidates)
+        answer = owner_of_checkpoint(saved, candidates, is_far=is_far)
         shares[answer.value, answer.rule, answer.reason].append(saved.path)
     for (owner, rule, reason), paths in shares.items():
         if owner:

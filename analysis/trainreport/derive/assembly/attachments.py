@@ -8,7 +8,7 @@ from trainreport.derive.assembly.copies import Hosts
 from trainreport.derive.assembly.digests import Digest
 from trainreport.derive.assembly.naming import experiment_of, folders_above, has_plain_name, is_named_as_evaluation
 from trainreport.derive.assembly.plans import Item, Training, has_events
-from trainreport.derive.assembly.trackers import Homes
+from trainreport.derive.assembly.trackers import ANNOUNCES, Homes, project_of
 from trainreport.tables.decisions import Answer, first_answer
 
 Nearby = Answer[list[Training]]
@@ -25,10 +25,13 @@ class Layout:
         self.of_job: dict[tuple[str, str], Training] = {}
         self.called: dict[str, list[Training]] = defaultdict(list)  # By the names that trackers give.
         self.homes = Homes(trainings)
+        self.tracked_in: dict[str, list[Training]] = defaultdict(list)  # By the folder that holds the store.
         for training in trainings:
             for log in training.logs:
                 for name in _names_in_tracker(log):
                     self.called[name].append(training)
+            for project in {project_of(log.tracked) for log in training.logs if log.tracked}:
+                self.tracked_in[project].append(training)
             folders = dict.fromkeys([training.folder, *training.other_folders])
             for folder in folders:
                 self.at[folder].append(training)
@@ -55,6 +58,11 @@ def _names_in_tracker(log: Digest) -> set[str]:
 def _same_job(place: Place, layout: Layout) -> Nearby | None:
     training = layout.of_job.get((place.item.digest.folder, place.item.member.job))
     return Answer([training], "its name is that of another log of the run") if training else None
+
+
+def _announces_the_run(place: Place, layout: Layout) -> Nearby | None:
+    found = layout.homes.announced_by(place.item.digest)
+    return Answer([found], ANNOUNCES) if found else None
 
 
 def _prints_its_folder(place: Place, layout: Layout) -> Nearby | None:
@@ -110,12 +118,21 @@ def _runs_beneath(place: Place, layout: Layout) -> Nearby | None:
     return None
 
 
+def _project_of_a_tracker(place: Place, layout: Layout) -> Nearby | None:
+    """Where a project tracks its runs, a folder of checkpoints is most likely that of one of them, and no other run."""
+    log = place.item.digest
+    folders = (place.folder, *folders_above(place.folder)) if log.kind == "weights" and log.stands_alone else ()
+    found = next(filter(None, map(layout.tracked_in.get, folders)), None)
+    return Answer(found, "it lies in the project of the tracker's run") if found else None
+
+
 def _no_run(*_: object) -> Nearby:
     return Answer([], "no run is near it")
 
 
 _RULES = (
     _same_job,
+    _announces_the_run,
     _prints_its_folder,
     _same_folder,
     _tracker_s_folder,
@@ -124,6 +141,7 @@ _RULES = (
     _parallel_folder,
     _run_above,
     _runs_beneath,
+    _project_of_a_tracker,
     _no_run,
 )
 
@@ -136,7 +154,7 @@ def runs_near(folder: str, item: Item, layout: Layout) -> Nearby:
 def owner_of(item: Item, near: Nearby) -> Training | None:
     """Of several runs nearby, settings go to the latest in their folder. A failure may be that of a job of its own."""
     log, found = item.digest, near.value
-    if not found or near.rule in ("same job", "prints its folder"):
+    if not found or near.rule in ("same job", "announces the run", "prints its folder"):
         return found[0] if found else None
     if log.kind == "pictures":
         return found[0] if len(set(found)) == 1 else None

@@ -90,10 +90,17 @@ def _same_values(guest: Training, hosts: Hosts) -> Answer[Training | None] | Non
         for host in hosts.near_in_value(log):
             found = max(_overlaps(log, host), default=Overlap.NONE)
             if found and host.may_join(guest):
-                is_free = not any(_kind(other) == _kind(log) for other in host.curves)
-                matches += [((found, is_free, _likeness(log, host)), host)] * (is_free or found != Overlap.WHOLE)
+                alike = [other for other in host.curves if _kind(other) == _kind(log)]
+                fits = found != Overlap.WHOLE or not any(may_be_rerun(log, other) for other in alike)
+                matches += [((found, not alike, _likeness(log, host)), host)] * fits
     best = max(matches, key=lambda match: match[0], default=None)
     return Answer(best[1], f"it holds the same values as {best[1].curves[0].path or 'the events'}") if best else None
+
+
+def may_be_rerun(log: Digest, other: Digest) -> bool:
+    """Not a table of another metric, as TensorBoard exports them, nor a copy of the table's folder."""
+    is_copy = log.path.split("/")[-2:] == other.path.split("/")[-2:] and log.path != other.path
+    return log.medium != "table" or (bool(overlap(log, other)) and not is_copy)
 
 
 def _overlaps(log: Digest, host: Training) -> Iterator[Overlap]:

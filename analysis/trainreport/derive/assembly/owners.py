@@ -101,7 +101,7 @@ def _named_after_the_run(saved: Saved, candidates: list[Candidate]) -> Owner | N
             (len(name), at) for at, name in enumerate(names) if _is_telling(name) and f" {' '.join(name)} " in said
         ]
         best = [at for length, at in found if length == max(found)[0]]
-        if len({tuple(candidates[at].name) for at in best}) == 1 and not candidates[0].is_launch:
+        if len({tuple(candidates[at].name) for at in best}) == 1 and not (candidates[1:] and candidates[0].is_launch):
             return Answer(candidates[best[-1]].training, "it has the run's name in its own")
     return None
 
@@ -138,7 +138,7 @@ def _plainly_named_run(saved: Saved, candidates: list[Candidate]) -> Owner | Non
 
 
 def _undecided(*_: object) -> Owner:
-    return Answer(None, "several runs lie near it, and nothing shows which of them saved it")
+    return Answer(None, "nothing shows which of the runs near it saved it")
 
 
 _RULES = (
@@ -153,5 +153,9 @@ _RULES = (
 )
 
 
-def owner_of_checkpoint(saved: Saved, candidates: list[Candidate]) -> Owner:
-    return first_answer(_RULES, saved, candidates)
+_PROOFS = (_named_after_its_id, _named_in_its_log, _named_after_the_run, _written_while_it_ran, _undecided)
+
+
+def owner_of_checkpoint(saved: Saved, candidates: list[Candidate], *, is_far: bool = False) -> Owner:
+    """One that `is_far` from them all may be of a training that left no log, so being the only run is not enough."""
+    return first_answer(_PROOFS if is_far else _RULES, saved, candidates)

@@ -5,18 +5,22 @@ Those other logs keep their place, so that a run is called the same with and wit
 
 import math
 import posixpath
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import product
 
-from trainreport.derive.assembly.copies import Hosts, exactness
+from trainreport.derive.assembly.copies import Hosts, exactness, may_be_rerun
 from trainreport.derive.assembly.digests import Digest
-from trainreport.derive.assembly.naming import folders_above
+from trainreport.derive.assembly.naming import STORAGE_FOLDER, folders_above
 from trainreport.derive.assembly.plans import Folders, Training, because
 from trainreport.derive.assembly.values import Overlap, contradict, overlap
 from trainreport.tables.decisions import Answer
 from trainreport.tables.run import Tracked
 
 DELETED = "its run was deleted in the tracker"
+ANNOUNCES = "it prints the folder of the tracker's run"
+_STORE = re.compile(r"(?:^|/)(?:wandb|mlruns)/.*", re.DOTALL)
 _MLFLOW_ID_LENGTH = 32
 _SLACK = 120  # Seconds that events may be logged before or after a tracker's run.
 
@@ -28,12 +32,30 @@ class Homes:
         runs = [(log.tracked, training) for training in trainings for log in training.logs if log.tracked]
         self._by_path = {home: training for tracked, training in runs for home in tracked.homes}
         self._by_id = {tracked.id: training for tracked, training in runs if len(tracked.id) == _MLFLOW_ID_LENGTH}
+        self._by_name = {
+            posixpath.basename(home): training
+            for tracked, training in runs
+            for home in tracked.homes
+            if home.endswith(f"-{tracked.id}")
+        }
+
+    def announced_by(self, log: Digest) -> Training | None:
+        """W&B prints its run's folder as it starts. The output of a job with several trainings is no one run's."""
+        names = map(posixpath.basename, log.paths) if log.medium == "console" and not log.part else ()
+        found = {self._by_name[name] for name in names if name in self._by_name}
+        return found.pop() if len(found) == 1 else None
 
     def owner_of(self, folder: str) -> Training | None:
         places = (folder, *folders_above(folder)) if self._by_path else ()
         return next(
             filter(None, (self._by_path.get(one) or self._by_id.get(posixpath.basename(one)) for one in places)), None
         )
+
+
+def project_of(tracked: Tracked) -> str:
+    """The folder that holds its store, or the one above if that is only called "logs"."""
+    above, name = posixpath.split(folder := _STORE.sub("", tracked.folder))
+    return above if STORAGE_FOLDER.fullmatch(name) else folder
 
 
 def take_trackers(logs_in: Folders, reasons: dict[int, str]) -> list[Training]:
@@ -70,6 +92,10 @@ def join_trackers(trackers: list[Training], trainings: list[Training], hosts: Ho
     for run, answer in _matches(trackers, hosts, owned):
         found[run].append(answer.value)
         because(run.items, answer.rule, answer.reason)
+    for training in (one for one in trainings if one not in owned):
+        if run := next(filter(None, map(homes.announced_by, training.curves)), None):
+            found[run].append(training)
+            because(training.items[:1], "announces the run", ANNOUNCES)
     joined = {training for own in found.values() for training in own}
     tracked = [_joined(run, found[run]) for run in trackers]
     return [one for one in trainings if one not in joined] + _without_twins(tracked)
@@ -129,16 +155,23 @@ def _matches(trackers: list[Training], hosts: Hosts, taken: set[Training]) -> It
     """Whole copies first: a launch that died early begins like every rerun with its seed. Of equals, the latest."""
     latest_first = sorted(trackers, key=lambda run: -(_tracked(run).started or 0))
     found = [(strength, run, host) for run in latest_first for strength, host in _same_values(run.logs[0], hosts)]
-    readers: dict[Training, set[str]] = defaultdict(set)
-    for _, run, host in sorted(found, key=lambda match: (-match[0], not _is_namesake(*match[1:]))):
-        if host not in taken and host.curves[0].reader not in readers[run]:
+    copies: dict[Training, list[Digest]] = defaultdict(list)
+    found.sort(key=lambda match: (-match[0], not _is_namesake(*match[1:])))
+    for is_first_round, (strength, run, host) in product((True, False), found):
+        log = host.curves[0]
+        alike = [other for other in copies[run] if other.reader == log.reader]
+        may_add = not is_first_round and strength == Overlap.WHOLE
+        if host not in taken and (not alike or (may_add and not any(may_be_rerun(log, other) for other in alike))):
             taken.add(host)
-            readers[run].add(host.curves[0].reader)
-            yield run, Answer(host, f"it holds the same values as {host.curves[0].path or 'the events'}", "same values")
-    during = {run: _events_during(run, hosts) for run in trackers if "event files" not in readers[run]}
+            copies[run].append(log)
+            yield run, Answer(host, f"it holds the same values as {log.path or 'the events'}", "same values")
+    during = {
+        run: _events_during(run, hosts) for run in trackers if all(log.reader != "event files" for log in copies[run])
+    }
     rivals = Counter(host for own in during.values() for host in own)
     for run, own in during.items():
         if len(own) == 1 and rivals[own[0]] == 1 and own[0] not in taken:
+            taken.add(own[0])
             yield run, Answer(own[0], "the events were written while it ran, and no others were", "same times")
 
 

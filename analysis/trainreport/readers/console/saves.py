@@ -38,10 +38,10 @@ _STEP = re.compile(
 _EPOCH = re.compile(r"Epoch (\d{1,9}): .{0,200}saving model|Saving checkpoint at (\d{1,9}) epochs")
 _OUTPUT_FOLDER = re.compile(
     r"(?i)\b(?:(?:logging|(?:logg|writ|sav)ing (?:logs|results|outputs?|events|summaries)|(?:logs|results) saved) to:?"
-    r"|(?:output|log|save|work|run|experiment) (?:dir|directory|folder):|--logdir)"
+    r"|(?:output|log|save|work|run|experiment) (?:dir|directory|folder):|--logdir|data is saved locally in)"
     r"[ =]{1,9}['\"]?([\w.~=+-]{0,200}/[\w.~=/+-]{1,400})"
 )
-_OUTPUT_CUES = (b" to ", b" to:", b" to=", b"dir", b"folder:")  # Each of its matches holds one.
+_OUTPUT_CUES = (b" to ", b" to:", b" to=", b"dir", b"folder:", b"locally in")  # Each of its matches holds one.
 _OPENING_CHARS = 50_000
 
 

@@ -28,9 +28,12 @@ def divergence(subject: Subject, threshold: float) -> list[Finding]:
 
 
 def _learns_on(subject: Subject, curve: Curve, step: int) -> bool:
-    """A detector's loss starts low, and climbs in warm-up as it begins to match boxes."""
+    """A detector's loss starts low, and climbs in warm-up as it begins to match boxes.
+
+    spaCy's first loss is that of one batch, and each later one the sum over many.
+    """
     onset = int(np.searchsorted(curve.steps, step))
-    if onset > len(curve) / 10:
+    if onset > max(len(curve) / 10, 1):
         return False
     held_out = [score for score in subject.scores if score.series.held_out and len(score) > 2]
     if held_out:

@@ -12,7 +12,7 @@ _SKIPPED_FOLDERS = {
     **dict.fromkeys(("node_modules", "site-packages", ".venv", ".tox"), "installed packages"),
     **dict.fromkeys((".snakemake", ".trainreport", "__pycache__", ".ipynb_checkpoints", "__MACOSX"), "a tool's cache"),
     ".trash": "deleted experiments",
-    **dict.fromkeys((".mypy_cache", ".pytest_cache", ".ruff_cache"), "a tool's cache"),
+    **dict.fromkeys((".mypy_cache", ".pytest_cache", ".ruff_cache", ".next"), "a tool's cache"),
 }
 NEVER_A_LOG = "by its ending a drawing, sound, document, dataset, archive or code"
 PICTURE_ENDINGS = (".jpg", ".png", ".jpeg", ".gif", ".webp", ".bmp", ".JPEG", ".JPG", ".PNG")

@@ -80,7 +80,7 @@ ROLES = {
     "score": any_word(
         r"[am]?acc|accu|\w*accurac(?:y|ies)|top [15]|fb? 1|f ?measure|fscore|fbeta|au(?:ro|pr)?c|aucpr|precision|prec"
         "|recall|sensitivity|specificity|mcc|kappa|qwk|r 2|corr|correlation|pearsonr?|spearmanr?"
-        "|corrcoef|nmi|ari|m?ap[sml]?|ar(?:[sml]|max)?|m?iou|io u|(?:mean|fw) iu|jaccard|m?dice|dsc|pq"
+        "|corrcoef|nmi|ari|m?ap[sml]?|ar(?:[sml]|max)?(?! xiv)|m?iou|io u|(?:mean|fw) iu|jaccard|m?dice|dsc|pq"
         "|[mh]ota|nds|pck|psnr|ssim"
         r"|(?:sacre)?bleu|rouge(?:l|lsum)?|cider|meteor|chrf|exact match|^em|ndcg|mrr|hits|^h?r \d+"
         "|pesq|stoi|si ?s[dn]r|sdr|rewards?|rew|returns?|success|win rate|scores?|fitness"

@@ -13,7 +13,9 @@ from trainreport.tables.names import is_split_word
 from trainreport.tables.run import Log
 
 _LONG_TEXT_ROWS = 200
+_LONG_TEXT_CHARS = 50_000
 _FEW_POINTS = 10
+_MANY_NAMES = 20
 _ADVICE = (
     "looks like a log, but no curves were found in it. If it has some, describe their lines with `patterns` in the "
     "config: a regular expression such as 'it (?P<step>\\d+) J=(?P<loss>\\S+)'"
@@ -54,6 +56,24 @@ def _only_whole_numbers(_: Scan, reading: Reading, __: bool) -> Answer[bool] | N
     return Answer(False, "text with only whole numbers, where a training has measurements")
 
 
+def _scattered_numbers(scan: Scan, reading: Reading, _: bool) -> Answer[bool] | None:
+    """A corpus of papers or a bundle of code has many words before numbers, and none that a training would repeat."""
+    is_crowded = len(reading.curves) >= _MANY_NAMES and len(scan.first_block.text) > _LONG_TEXT_CHARS
+    few = max(_FEW_POINTS, scan.first_block.rows / 50)
+    if is_crowded and not any(len(curve.rows) > few or _is_moving_quality(curve) for curve in reading.curves):
+        return Answer(False, "a long text with many words before numbers, but no loss or score that moves")
+    return None
+
+
+def _is_moving_quality(curve: Curve) -> bool:
+    tag, values = curve.series.tag, curve.series.value
+    return (
+        labels.is_quality(tag)
+        and not is_split_word(tag)
+        and bool(np.any(values[1:] != values[0]) and np.any(values % 1))
+    )
+
+
 def _chance_matches(scan: Scan, reading: Reading, _: bool) -> Answer[bool]:
     """In a long text, a few words will happen to stand before numbers."""
     if scan.first_block.rows < _LONG_TEXT_ROWS or any(map(_is_telling, reading.curves)):
@@ -61,7 +81,7 @@ def _chance_matches(scan: Scan, reading: Reading, _: bool) -> Answer[bool]:
     return Answer(False, "a long text with neither a loss nor a curve of three points")
 
 
-_RULES = (_no_curves, _only_a_tally, _known_for_a_log, _only_whole_numbers, _chance_matches)
+_RULES = (_no_curves, _only_a_tally, _known_for_a_log, _only_whole_numbers, _scattered_numbers, _chance_matches)
 
 
 def is_training(scan: Scan, reading: Reading, named: bool) -> Answer[bool]:

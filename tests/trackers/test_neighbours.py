@@ -143,3 +143,31 @@ def test_an_empty_trainer_state_gives_way_to_an_earlier_one(tables_of):
 def test_a_history_whose_first_column_spells_out_the_epoch_is_a_run(tables_of):
     table = ",loss,val_loss\n" + "".join(f"Epoch {n},{loss},{loss + 1}\n" for n, loss in enumerate(LOSS, 1))
     assert tables_of({"history.csv": table}).runs.tag.tolist() == ["val_loss"]
+
+
+def test_a_name_that_runs_share_ties_no_far_checkpoint_to_them(tables_of, tmp_path):
+    for id, name in (("aaaa1111", "walking"), ("bbbb2222", "walking"), ("cccc3333", "jumping")):
+        write_wandb(tmp_path, run_record(name), *losses(LOSS), id=id)
+    tables = tables_of({f"output/moon_walking/epoch_{n}.pt": "weights" for n in (1, 2)})
+    assert (len(tables.runs), len(tables.checkpoints)) == (3, 0)
+
+
+def test_a_corpus_of_papers_is_no_training(tables_of, tmp_path):
+    write_mlflow_run(tmp_path, "a", {"accuracy": [0.8612]})
+    filler = "We present a model to handle the actions and generate refined translations .\n" * 100
+    names = ["Ours", "Baseline", "Section", "Table", "Figure", "Beam", "Width", "arXiv"]
+    said = (
+        f"At step {n} : accuracy {80 + n}.5 , " * (n == 1)
+        + f"step {n} , "
+        + " , ".join(f"{name}{kind} {n}.{at + 1}" for at, name in enumerate(names) for kind in ("", " big", " tiny"))
+        for n in range(1, 9)
+    )
+    tables = tables_of({"data/papers.txt": "".join(f"{line}\n{filler}" for line in said)})
+    assert "many words before numbers" in tables.files.set_index("source").reason["data/papers.txt"]
+
+
+@pytest.mark.parametrize(("last_score", "kinds"), [(0.9, []), (0.02, ["divergence"])])
+def test_a_first_loss_of_one_batch_is_no_level_to_diverge_from(tables_of, tmp_path, last_score, kinds):
+    loss, score = [71.5, 6818, 4840, 3900, 3150, 3300, 3110, 2784, 2432], [0.06] + [last_score] * 8
+    write_mlflow_run(tmp_path, "a", {"loss_ner": loss, "val_f1": score})
+    assert tables_of().findings.query("severity == 'error'").kind.tolist() == kinds

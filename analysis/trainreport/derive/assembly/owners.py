@@ -106,6 +106,13 @@ def _named_after_the_run(saved: Saved, candidates: list[Candidate]) -> Owner | N
     return None
 
 
+def _named_after_it_alone(saved: Saved, candidates: list[Candidate]) -> Owner | None:
+    """A script that calls every run "walking" says nothing by that word in a folder's name."""
+    answer = _named_after_the_run(saved, candidates)
+    names = [one.name for one in candidates if answer and one.training is answer.value]
+    return answer if names and sum(one.name == names[0] for one in candidates) == 1 else None
+
+
 def _is_telling(name: list[str]) -> bool:
     return any(not word.isdecimal() and word not in _IN_ANY_NAME for word in name)
 
@@ -153,7 +160,7 @@ _RULES = (
 )
 
 
-_PROOFS = (_named_after_its_id, _named_in_its_log, _named_after_the_run, _written_while_it_ran, _undecided)
+_PROOFS = (_named_after_its_id, _named_in_its_log, _named_after_it_alone, _written_while_it_ran, _undecided)
 
 
 def owner_of_checkpoint(saved: Saved, candidates: list[Candidate], *, is_far: bool = False) -> Owner:

@@ -51,6 +51,7 @@ def test_a_released_outdir_is_continued_with_its_columns_types_and_keys(trainrep
         assert [new.schema.field(one.name).type for one in old.schema] == old.schema.types
 
 
+@pytest.mark.filterwarnings("ignore:No tag matches main_metric")
 @pytest.mark.parametrize(
     ("table", "columns"),
     [

@@ -86,9 +86,9 @@ def test_a_file_with_no_score_competes_with_its_runs_last_value(tmp_path, last, 
 
 def test_other_environments_are_no_candidates_unless_asked_for(tmp_path):
     for name, env in {"a": "Acrobot-v1", "b": "Acrobot-v1", "c": "Hopper-v4"}.items():
-        write_events(tmp_path / name, hparams(env_id=env), curve("reward", [1, 2, 3]))
-    (alike,), (asked,) = reviews(tmp_path, baseline="a"), reviews(tmp_path, baseline="a", candidate="c")
-    assert (alike.name, alike.cautions) == ("b", [])
+        write_events(tmp_path / name, hparams(env_id=env), curve("reward", [1, 2, ord(name)]))
+    (alike,), (asked,) = (reviews(tmp_path, baseline="a", tolerance=0.5, candidate=glob) for glob in (None, "c"))
+    assert (alike.name, alike.verdict, alike.cautions, asked.verdict) == ("b", "better", [], "inconclusive")
     assert asked.cautions[0].startswith("The baseline ran on Acrobot-v1 and the candidate on Hopper-v4")
 
 

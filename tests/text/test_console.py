@@ -171,3 +171,16 @@ def test_one_json_line_is_a_log_if_named_like_one(tmp_path):
 def test_names_that_are_only_splits_share_a_metric(tmp_path, last, metric):
     logs = read_text(tmp_path, f"step 1 train 0.5 val 0.6\nstep 2 train {last} val 0.7\n")
     assert [(one.split, one.metric) for one in live_series(logs)] == [("train", metric), ("val", metric)]
+
+
+def test_an_early_redraw_of_a_validation_bar_gives_way_to_the_printed_score(tmp_path):
+    bar = "Epoch:[{}/9](Val):   1%|#  | 17/1651 [00:00<00:30, 54.20it/s, val_loss={}]\nVal loss: {}\n"
+    logs = read_text(tmp_path, bar.format(1, 0.31, 0.52) + bar.format(2, 0.11, 0.42) + bar.format(3, 0.21, 0.32))
+    assert [series.value.tolist() for series in live_series(logs)] == [[0.52, 0.42, 0.32]]
+
+
+def test_printed_yaml_loses_its_comments_and_anchors(tmp_path):
+    plain = "sizes: [8, 16]  # By layer\nname: run # 2\nlr: 0.1 # Tuned\ndepth: 2\n"
+    (log,) = read_text(tmp_path, f"{plain}weights: &id001\n  - 1.0\nagain: *id001\namp: true\n{epochs(1, 2, 3)}")
+    found = {row.name: row.value for row in log.hparams}
+    assert found == {"sizes": "[8, 16]", "name": "run # 2", "lr": "0.1", "depth": "2", "amp": "true"}

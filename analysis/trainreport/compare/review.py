@@ -14,6 +14,7 @@ from trainreport.config import Config
 from trainreport.derive.counters import shared_counters
 from trainreport.derive.ranking import is_wanted
 from trainreport.derive.results import result_for, shared_main
+from trainreport.derive.tasks import are_other_environments
 from trainreport.tables.names import metric_key
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Result
@@ -57,6 +58,10 @@ class Review:
     @property
     def sides(self) -> dict[str, list[Run]]:
         return {"baseline": self.baseline, "candidate": self.candidate}
+
+    @property
+    def is_comparable(self) -> bool:
+        return not are_other_environments(self.baseline, self.candidate)
 
 
 def compare_all(baseline: Side, candidates: list[Side], config: Config) -> list[Review]:
@@ -104,7 +109,7 @@ def compare(baseline: list[Run], candidate: list[Run], config: Config, confidenc
 def _more_seeds(review: Review, tolerance: float | None) -> int | None:
     """None where more seeds are not what is lacking, or there is no spread to reckon with."""
     main = review.main
-    if review.verdict != "inconclusive" or not (main and main.like.direction):
+    if review.verdict != "inconclusive" or not (main and main.like.direction and review.is_comparable):
         return None
     gains = (main.difference > 0) == (main.like.direction == "higher")
     spreads = [side.deviation for side in (main.baseline, main.candidate) if side.deviation is not None]
@@ -133,7 +138,7 @@ def _difference(like: Result, review: Review, tolerance: float | None) -> Differ
         return None
     found = Difference(like, spread(before), spread(after), difference_interval(before, after, review.confidence))
     clear = not found.interval[0] <= 0 <= found.interval[1] if found.interval else tolerance is not None
-    if like.direction and clear and abs(found.difference) > (tolerance or 0):
+    if like.direction and clear and review.is_comparable and abs(found.difference) > (tolerance or 0):
         if (found.difference > 0) != (like.direction == "higher"):
             found.verdict = "worse"
         elif not review.failed:
@@ -161,7 +166,8 @@ def _task_caution(review: Review) -> list[str]:
     before, after = (", ".join(sorted({run.task for run in runs if run.task})) for runs in review.sides.values())
     if not (before and after) or before == after:
         return []
-    return [f"The baseline ran on {before} and the candidate on {after}, so their scores may not be comparable."]
+    so = "their scores may not be comparable" if review.is_comparable else "there is no verdict"
+    return [f"The baseline ran on {before} and the candidate on {after}, so {so}."]
 
 
 def _scale_caution(main: Difference | None) -> list[str]:

@@ -43,6 +43,12 @@ def task_of(run: Run) -> str | None:
     return environment[0] if (environment := _ENVIRONMENT.search(run.name)) else None
 
 
+def are_other_environments(runs: Iterable[Run], others: Iterable[Run]) -> bool:
+    """Their rewards cannot be compared, whereas models of two datasets may be scored on one."""
+    tasks = [{run.task or "" for run in side} for side in (runs, others)]
+    return tasks[0].isdisjoint(tasks[1]) and all(_ENVIRONMENT.search(task) for side in tasks for task in side)
+
+
 def names_a_player(series: Series) -> bool:
     """Whether it measures one side of a GAN, as the discriminator's accuracy does."""
     return not (_GENERATOR | _DISCRIMINATOR | _ADVERSARIAL).isdisjoint(words(series.metric)) and not is_reward(

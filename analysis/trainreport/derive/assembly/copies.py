@@ -52,9 +52,10 @@ class Hosts:
     def near_in_value(self, log: Digest) -> list[Training]:
         """Two logs of one reader under one kind of name are reruns, however alike."""
         close: Counter[int] = Counter()
+        margins = {value: abs(value) / 200 + 6e-3 * (round(value, 2) == value) + 1e-4 for value in _ends(log)}
+        own_kind = _kind(log)
         for kind, ends in self._ends.items():
-            for value in _ends(log) if kind != _kind(log) else ():
-                margin = abs(value) / 200 + 6e-3 * (round(value, 2) == value) + 1e-4
+            for value, margin in margins.items() if kind != own_kind else ():
                 close.update({at for _, at in ends[bisect(ends, (value - margin,)) : bisect(ends, (value + margin,))]})
         found = (self._trainings[at] for at, _ in close.most_common())
         return [one for one in found if one in self.kept][:_MOST_COMPARED]

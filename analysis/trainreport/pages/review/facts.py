@@ -200,7 +200,7 @@ def main_of(reviews: list[Review]) -> Result | None:
 def checkpoint_to_use(reviews: list[Review]) -> Tile | None:
     """Of the side that the verdict favours, or else the best file of all that are not worse."""
     main, leader = main_of(reviews), ranked(reviews)[0]
-    undecided = [run for one in reviews if one.verdict == "inconclusive" for run in one.candidate]
+    undecided = [run for one in reviews if one.verdict == "inconclusive" and one.is_comparable for run in one.candidate]
     runs = leader.candidate if leader.verdict == "better" else [*leader.baseline, *undecided]
     return best_checkpoint_tile(runs, main) if main else None
 

@@ -25,6 +25,8 @@ _PREFIX = re.compile(
 _PAIR = re.compile(
     r"""( {0,40})\{?['"]?([A-Za-z][\w.-]{0,60}(?: [A-Za-z]\w{0,20}){0,2})['"]?(?: {0,60}[:=]| \.{3,80})(?:\s|$)"""
 )
+# A comment after a number, a flag or a list, and the anchors that PyYAML gives to a list that comes twice.
+_YAML_MARK = re.compile(r"(?:(?<=[\d\])])|(?<=[Tt]rue)|(?<=[Ff]alse)) {1,40}# .*|^[&*]id\d{3}$")
 _SEED = Cued("seed", r"(?i)\bseed(?: (?:is )?set to| to| is)?[ :=]{1,3}(\d{1,19})\b")
 _PLAN = Cued(
     "epochs|steps|iterations",
@@ -108,7 +110,7 @@ def _pairs(rows: list[str]) -> Iterator[tuple[int, dict]]:
         text = text[prefix.end() :] if (prefix := _PREFIX.match(text)) else text
         pair = _PAIR.match(text)
         if pair and not text.rstrip().endswith(("(", "[", "{")):
-            indent, value = len(pair[1]), text[pair.end() :].strip().rstrip(",}").strip("'\"")
+            indent, value = len(pair[1]), _YAML_MARK.sub("", text[pair.end() :]).strip().rstrip(",}").strip("'\"")
             parents = [parent for parent in parents if parent[0] < indent]
             if not value:
                 parents.append((indent, pair[2]))

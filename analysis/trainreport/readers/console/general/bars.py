@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from trainreport.readers.console.general.epochs import Epochs
 from trainreport.readers.console.general.shapes import Shape
+from trainreport.tables.names import metric_key, split_and_metric
 from trainreport.tables.scalars import Floats
 from trainreport.tables.vocabulary import HELD_OUT
 
@@ -17,10 +18,23 @@ def settle_bars(shapes: list[Shape], epochs: Epochs) -> list[Shape]:
     """Keeps the last redraw of each epoch's bar or, where one bar spans the training, the last at each step."""
     bars = [shape for shape in shapes if shape.form.bar and any((one % 1).any() for one in shape.values)]
     settled = [shape for shape in shapes if not shape.form.bar]
+    printed = {measure for shape in settled for measure in _measures(shape)}
+    bars = [shape for shape in bars if not (_is_part_of_an_evaluation(shape) and _measures(shape) <= printed)]
     for held_out in (False, True):
         if group := [shape for shape in bars if (shape.form.split in HELD_OUT) == held_out]:
             settled += _Bars(group, epochs).settled(held_out)
     return sorted((shape for shape in settled if len(shape)), key=lambda shape: shape.rows[0])
+
+
+def _measures(shape: Shape) -> set[tuple[str | None, str]]:
+    return {(metric.split, metric_key(split_and_metric(metric.tag)[1])) for metric in shape.form.metrics}
+
+
+def _is_part_of_an_evaluation(shape: Shape) -> bool:
+    """Saved output may keep only an early redraw, whose value is that of a few batches."""
+    if any(one.split not in HELD_OUT for one in shape.form.metrics) or not {"step", "steps"} <= shape.slots.keys():
+        return False
+    return bool((shape.slots["step"] < shape.slots["steps"] / 2).all())
 
 
 class _Bars:

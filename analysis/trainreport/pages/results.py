@@ -20,7 +20,7 @@ _ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
 # pdfLaTeX has no text form of these, which people put in labels: "β=0.9", "lr ≤ 0.1".
 _MATHS = (
     {"±": "pm", "↑": "uparrow", "↓": "downarrow", "→": "rightarrow", "≤": "leq", "≥": "geq", "≠": "neq"}
-    | {"≈": "approx", "∞": "infty", "−": "mathord{-}", "µ": "mu", "λ": "lambda", "Λ": "Lambda"}
+    | {"≈": "approx", "∞": "infty", "−": "mathord{-}", "×": "times", "µ": "mu", "λ": "lambda", "Λ": "Lambda"}
     | {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεζηθικμνξπρστυφχψω"}
     | {letter: unicodedata.name(letter).split()[-1].title() for letter in "ΓΔΘΞΠΣΦΨΩ"}
 )

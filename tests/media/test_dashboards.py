@@ -1,6 +1,8 @@
 """PR curves, audio, embeddings, custom scalars and Markdown."""
 
 import json
+import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ import trainreport
 from support.dashboards import wav, write_dashboards
 from support.pages import parsed
 from support.reports import only_run
+from trainreport.figures.curves.dashboards import pr_chart
 from trainreport.pages.run.page import run_page
 
 
@@ -74,3 +77,16 @@ def test_what_is_not_shown_is_named(page):
     assert all(
         words in page.by_id("sources").text for words in ("kind 'mesh' are not shown", "'words/.ATTRIBUTES' is not")
     )
+
+
+def test_a_blank_label_costs_no_colours(logs, tmp_path):
+    shutil.copytree(logs, copy := tmp_path / "run")
+    (metadata,) = copy.rglob("*meta*.tsv")
+    metadata.write_text("a\n\n" + "b\n" * 18)
+    assert only_run(copy)[0].embeddings[0].labels == ["a", "(blank)", *"b" * 18]
+
+
+def test_a_perfect_classifier_s_curve_spans_its_area(logs):
+    curve = replace(only_run(logs)[0].pr_curves[0], recall=np.ones(3), precision=np.array([0.5, 1, 1]))
+    (line,) = pr_chart(curve).lines
+    assert (line.x.tolist(), line.y.tolist()) == ([0, 1, 1, 1], [1, 1, 1, 0.5])

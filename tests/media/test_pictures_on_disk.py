@@ -6,8 +6,10 @@ import pytest
 import trainreport
 from support import events
 from support.logs import as_csv, rows
-from support.reports import write_report
+from support.pages import parsed
+from support.reports import only_run, write_report
 from trainreport.discovery.pictures import placings
+from trainreport.pages.run.page import run_page
 
 PICTURE = events.png(np.zeros((4, 6)))
 
@@ -75,3 +77,24 @@ def test_a_dataset_is_not_asked_for_its_sizes(tmp_path):
 def test_real_folders(corpus, folder, unit, counts):
     images = trainreport.read(corpus / folder).images
     assert (set(images["step_unit"]), images["run"].nunique()) == ({unit}, counts)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("train/cats/sample_{}.png", 0),
+        ("rose/test/training_{}.jpg", 0),
+        ("train/exp2/sample_{}.png", 12),
+        ("val/samples/{}.png", 12),
+    ],
+)
+def test_the_items_of_a_class_are_no_series(name, count):
+    assert len(placings([name.format(n) for n in range(12)])) == count
+
+
+def test_a_file_s_epoch_that_counts_from_zero_is_not_called_an_epoch(tmp_path):
+    write(
+        tmp_path, *(f"samples/{name}_epoch_{n + first}.png" for name, first in (("a", 0), ("b", 1)) for n in range(2))
+    )
+    notes = parsed(run_page(*only_run(tmp_path))).by_id("images").all("span", cls="note")
+    assert [note.text for note in notes if " " in note.text] == ["number 0", "number 1", "epoch 1", "epoch 2"]

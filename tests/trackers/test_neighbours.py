@@ -133,10 +133,11 @@ def test_scores_in_the_plural_are_scores(tables_of, tmp_path):
     assert tables_of().runs[["tag", "best"]].to_numpy().tolist() == [["test_scores", 0.8]]
 
 
-def test_an_empty_trainer_state_gives_way_to_an_earlier_one(tables_of):
+@pytest.mark.parametrize("left", ["", '{"global_step": 12, "log_hi'])
+def test_a_cut_trainer_state_gives_way_to_an_earlier_one(tables_of, left):
     state = {"global_step": 6, "log_history": [{"step": n, "loss": loss} for n, loss in enumerate(LOSS, 1)]}
     files = {f"out/checkpoint-{step}/model.safetensors": "weights" for step in (6, 12)}
-    files |= {"out/checkpoint-6/trainer_state.json": json.dumps(state), "out/checkpoint-12/trainer_state.json": ""}
+    files |= {"out/checkpoint-6/trainer_state.json": json.dumps(state), "out/checkpoint-12/trainer_state.json": left}
     assert tables_of(files).runs.best.tolist() == [LOSS[-1]]
 
 
@@ -171,3 +172,32 @@ def test_a_first_loss_of_one_batch_is_no_level_to_diverge_from(tables_of, tmp_pa
     loss, score = [71.5, 6818, 4840, 3900, 3150, 3300, 3110, 2784, 2432], [0.06] + [last_score] * 8
     write_mlflow_run(tmp_path, "a", {"loss_ner": loss, "val_f1": score})
     assert tables_of().findings.query("severity == 'error'").kind.tolist() == kinds
+
+
+FALLING = [(n, round(1 / n, 4), round(1.1 / n, 4)) for n in range(1, 9)]
+TRAININGS = {
+    "dated/history.csv": "when,loss,val_loss\n"
+    + "".join(f"Mon Mar  2 10:0{n}:00 2026,{a},{b}\n" for n, a, b in FALLING),
+    "saved/history.csv": "saved_as,loss,val_loss\n" + "".join(f"ckpt_{n}.pt,{a},{b}\n" for n, a, b in FALLING),
+    "support/history.csv": "loss,val_loss,support\n" + "".join(f"{a},{b},1000\n" for _, a, b in FALLING),
+    "brief/history.csv": "loss,val_loss,val_acc\n0.2,0.1,0.97\n",
+    "ruined/history.csv": "loss,val_loss,val_acc\n,2.3,0.1\n",
+    "env/logs.log": "2026-03-01 10:00:00,001:INFO:envs/pycaret/bin/python train.py\n"
+    + "".join(f"2026-03-01 10:00:0{n},123:INFO:Epoch {n}/8 loss: {a}\n" for n, a, _ in FALLING),
+    "perfect/slurm-7.out": "".join(f"Epoch {n}/8 J: {a}\n" for n, a, _ in FALLING)
+    + "Accuracy: 1.0\nPrecision: 1.0\nRecall: 1.0\n",
+}
+
+
+@pytest.mark.parametrize("name", TRAININGS)
+def test_a_training_that_resembles_a_result_is_still_a_run(tables_of, name):
+    runs = tables_of({name: TRAININGS[name], "other/history.csv": as_csv(rows())}).runs
+    assert set(runs.run) == {name.partition("/")[0], "other"}
+
+
+def test_a_deleted_run_s_checkpoints_go_to_no_other(tables_of, tmp_path):
+    write_mlflow_run(tmp_path, "a", {"loss": LOSS})
+    write_mlflow_run(tmp_path, "b", {"loss": VAL_LOSS}, stage="deleted")
+    tables = tables_of({f"checkpoints/{name}_epoch_{n}.pt": "weights" for name in ("run-a", "run-b") for n in (1, 2)})
+    assert tables.checkpoints.path.tolist() == [f"checkpoints/run-a_epoch_{n}.pt" for n in (1, 2)]
+    assert "deleted" in tables.files.set_index("source").reason["checkpoints/run-b_epoch_1.pt"]

@@ -141,3 +141,14 @@ def test_a_run_that_reported_to_two_trackers_is_one_and_its_failure_stands(tmp_p
     (tmp_path / "metrics.csv").write_text("step,loss\n" + "".join(f"{n},{loss}\n" for n, loss in enumerate(values)))
     tables = trainreport.read(tmp_path)
     assert (list(tables.runs["status"]), len(tables.scalars)) == (["crashed"], 4)
+
+
+def test_one_bad_point_of_mlflow_s_costs_only_itself(tmp_path):
+    metric = write_mlflow_run(tmp_path / "files", "a", {"loss": [3, 2]}) / "metrics/loss"
+    metric.write_text(metric.read_text() + "1700000002000 1.")
+    add_to_mlflow_database(tmp_path / "database/mlflow.db", "a", {"loss": [3, 2, 1]})
+    with closing(sqlite3.connect(tmp_path / "database/mlflow.db")) as database, database:
+        database.execute("UPDATE metrics SET step = 'x' WHERE step = 2")
+    for store in ("files", "database"):
+        tables = trainreport.read(tmp_path / store)
+        assert (tables.scalars["value"].tolist(), len(tables.problems)) == ([3, 2], 1)

@@ -279,3 +279,52 @@ def test_a_launch_with_no_wandb_file_ends_the_run_that_it_resumes(tmp_path):
     write_copies(tmp_path, {"loss": 0.5}, 0, "run-20240102_100000-abc12345")
     run, _ = only_run(tmp_path)
     assert (run.status, run.main.count) == ("finished", 6)
+
+
+def test_a_declared_direction_outranks_the_name(tmp_path):
+    write_wandb(
+        tmp_path,
+        metric("val/score", keeps="min"),
+        *(history(n, {"loss": v, "val/score": v}) for n, v in enumerate(FALLING)),
+    )
+    tables = trainreport.read(tmp_path)
+    assert (tables.runs["best"].tolist(), tables.findings["kind"].tolist()) == ([FALLING[-1]], [])
+
+
+@pytest.mark.parametrize(
+    ("counts", "steps"), [([10, 20, 30, 40], [10, 20, 30, 40]), ([1, 2, 1, 2], [0, 2, 4, 6])], ids=["step", "batch"]
+)
+def test_a_logged_step_outranks_the_count_of_calls(tmp_path, counts, steps):
+    calls = [{"step": count, tag: loss} for count, loss in zip(counts, FALLING, strict=False) for tag in ("loss", "lr")]
+    write_wandb(tmp_path, *(history(n, row) for n, row in enumerate(calls)))
+    assert [step for step, _ in curve(trainreport.read(tmp_path), "loss")] == steps
+
+
+def test_an_offline_resume_rewrites_the_epochs_that_it_repeats(tmp_path):
+    for time, epochs, lift in (("20240101_100000", (1, 2, 3, 4), 0.5), ("20240101_110000", (3, 4, 5, 6), 0)):
+        rows = (
+            history(n, {"epoch": epoch, "val_acc": epoch / 8 + lift * (epoch > 2)}) for n, epoch in enumerate(epochs)
+        )
+        write_wandb(tmp_path, *rows, time=time)
+    scalars = trainreport.read(tmp_path).scalars.query("tag == 'val_acc'")
+    assert scalars[["epoch", "value"]].to_numpy().tolist() == [[epoch, epoch / 8] for epoch in range(1, 7)]
+
+
+def test_a_relaunch_keeps_the_steps_that_it_gave(tmp_path):
+    for time, count in (("20240101_100000", 3), ("20240101_110000", 6)):
+        rows = ({"loss": FALLING[n], "_timestamp": START + 100 * count + n} for n in range(count))
+        write_wandb(tmp_path, *(history(100 * n, row) for n, row in enumerate(rows)), time=time)
+    assert curve(trainreport.read(tmp_path), "loss") == [[100 * n, loss] for n, loss in enumerate(FALLING)]
+
+
+def test_a_secret_column_of_a_table_is_masked(tmp_path):
+    folder = write_wandb(tmp_path, history(0, {"loss": 1, "t": {"_type": "table-file", "path": "media/table/t.json"}}))
+    table = {"columns": ["token", "api_key"], "data": [["hello", "s3cr3t-value"]]}
+    write_files(folder, {"files/media/table/t.json": json.dumps(table)})
+    assert trainreport.read(tmp_path).texts["text"].tolist() == ["token | api_key\nhello | ***"]
+
+
+def test_a_group_that_was_split_is_still_chosen_by_its_name(tmp_path):
+    for at, group in enumerate(("base", "base", "wide")):
+        write_wandb(tmp_path, run_record(f"run{at}", {"dropout": at}, group), *losses(FALLING), id=f"abc1234{at}")
+    assert trainreport.read(tmp_path, include_runs="base").runs["label"].tolist() == ["run0", "run1"]

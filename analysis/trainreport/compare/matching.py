@@ -20,9 +20,9 @@ def in_folder(glob: str, name: str) -> bool:
 
 
 def means(glob: str, run: Run) -> bool:
-    """By its name, folder, label or group."""
+    """By its name, folder, label or group, even a tracker's that was split."""
     names = (run.name, run.display_name, run.label, run.title, run.group, run.group_title)
-    return is_match(glob, names) or in_folder(glob, run.name)
+    return is_match(glob, (*names, run.tracked.group if run.tracked else None)) or in_folder(glob, run.name)
 
 
 def no_match(key: str, glob: str, runs: Sequence[Run]) -> str:

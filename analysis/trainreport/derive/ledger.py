@@ -42,7 +42,7 @@ def _rows(source: Source, logs: list[Digest], holders: dict[str, list[str]], why
     for file in source.files:
         row = FileRow(file.path, 1, file.size, PASSED_OVER, why_not or _UNFINISHED, logdir=source.logdir.given)
         path, problem = paths.get(file.path, file.path), problems.get(file.path)
-        if runs := holders.get(path):
+        if runs := holders.get(path.removesuffix("-wal") if source.kind == "database" else path):
             row.outcome, row.run = READ, runs[0]
             row.reason = "a checkpoint, by its name" if paths else f"as {logs[0].reader}"
             row.reason += f", for {plural(len(runs), 'run')}" * (len(runs) > 1)

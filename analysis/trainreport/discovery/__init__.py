@@ -22,6 +22,7 @@ Trial = Callable[[Source], str | None]
 """Has the readers try a source. Returns why they pass it over, or None if it may hold a training."""
 
 _MOST_EXPLAINED = 10
+_NEARLY_WHOLE = 0.9  # Of the largest state's size. The last may be a little smaller than the one before it.
 
 
 @dataclass(frozen=True)
@@ -85,16 +86,14 @@ def _sources(
     for folder, files in saved.items():
         if files:
             yield Source("weights", logdir, folder, tuple(files))
-        # Each Hugging Face checkpoint repeats the whole history so far. A full disk leaves the latest ones empty.
+        # Each Hugging Face checkpoint repeats the whole history so far. A full disk leaves the latest cut short.
         states = [
             file for file in files if file.name == "trainer_state.json" and posixpath.dirname(file.path) != folder
         ]
         if states:
-            yield Source("text", logdir, folder, (max(states, key=_by_content_and_step),))
-
-
-def _by_content_and_step(file: File) -> tuple:
-    return file.size > 0, natural_key(file.path)
+            least = _NEARLY_WHOLE * max(file.size for file in states)
+            latest = max((file for file in states if file.size >= least), key=lambda file: natural_key(file.path))
+            yield Source("text", logdir, folder, (latest,))
 
 
 def _text_sources(logdir: Logdir, folder: str, files: list[File], trial: Trial, passed: list[FileRow]) -> list[Source]:

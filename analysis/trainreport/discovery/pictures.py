@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from trainreport.tables.vocabulary import FIGURE
 
 _MOST_STEPS, _MOST_A_STEP, _MOST_TAGS, _MOST_FIGURES = 200, 16, 24, 60  # In one folder.
 _MOST_LOOKED_AT = 20_000
+_FEWEST_OF_A_CLASS = 10
 _TRIED = 40  # Of a crowd's names, before all are.
 
 
@@ -85,6 +86,10 @@ def placing_of(path: str) -> Placing | None:
 def placings(paths: list[str]) -> dict[str, Placing]:
     """Of the pictures of one folder. Where no name says what its number counts, a series takes several."""
     found = {path: placing for path in paths if (placing := placing_of(path))}
+    if paths and _may_hold_a_class(posixpath.dirname(paths[0])):
+        items = {path: _DIGITS.sub("", path) for path, one in found.items() if one.unit in ("number", FIGURE)}
+        alike = Counter(items.values())
+        found = {path: one for path, one in found.items() if alike[items.get(path, "")] < _FEWEST_OF_A_CLASS}
     steps = defaultdict(set)
     for placing in found.values():
         steps[placing.tag, placing.unit].add(placing.step)
@@ -95,6 +100,13 @@ def placings(paths: list[str]) -> dict[str, Placing]:
         elif unit == "number" and tag == "images" and max(own) - min(own) < 5 * len(own):
             del found[path]  # A dataset's are numbered one by one, and a GAN's every so many batches.
     return found
+
+
+def _may_hold_a_class(folder: str) -> bool:
+    """As in imagenet/train/n01440764 and cifar/test, but not in runs/train/exp2 or val/samples."""
+    *_, above, name = ["", *folder.lower().split("/")]
+    is_output = _OUTPUT_FOLDER.search(f"{above}/{name}") or re.match(r"exp|run|images?$", name)
+    return not is_output and not {"train", "val", "valid", "test"}.isdisjoint((above, name))
 
 
 def is_picture_folder(name: str) -> bool:

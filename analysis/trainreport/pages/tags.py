@@ -28,18 +28,21 @@ def shown(run: Run, config: Config) -> Run:
 
 
 def _in_completed_epochs(run: Run) -> Run:
-    """A picture's file keeps the number in its name, which is then not called an epoch."""
+    """A picture's file keeps the number in its name, which is not called an epoch if it may count from 0."""
+    shift = run.epoch_shift
+    from_zero = {row.tag for row in run.images if row.step_unit == "epoch" and row.step == 0}
 
     def counted(row: Any) -> Any:
         if row.step_unit != "epoch":
             return row
-        is_file = isinstance(row, Image) and math.isnan(row.wall_time)
-        return replace(row, step_unit="number") if is_file else replace(row, step=row.step + 1)
+        if isinstance(row, Image) and math.isnan(row.wall_time):
+            return replace(row, step_unit="number") if shift or row.tag in from_zero else row
+        return replace(row, step=row.step + shift)
 
-    rows: dict = {
-        name: list(map(counted, getattr(run, name))) for name in ("histograms", "images", "norms") if run.epoch_shift
-    }
-    return replace(run, **rows) if rows else run
+    if not (shift or from_zero):
+        return run
+    rows: dict = {name: list(map(counted, getattr(run, name))) for name in ("histograms", "images", "norms")}
+    return replace(run, **rows)
 
 
 def tags_of(run: Run) -> set[str]:

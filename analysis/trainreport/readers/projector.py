@@ -83,7 +83,9 @@ def _binary_sample(file: File, rows: int, dimensions: int) -> tuple[int, list[in
 
 def _labels(file: File, rows: int) -> list[str]:
     """Of several columns, which have a header, the one with the fewest values tells the classes."""
-    table = [line.split("\t") for line in read_text(file).splitlines() if line.strip()]
+    lines = read_text(file).splitlines()
+    filled = [line for line in lines if line.strip()]
+    table = [(line or "(blank)").split("\t") for line in (filled if len(filled) >= rows else lines)]
     if len(table) not in (rows, rows + 1):
         return []
     columns = [list(column) for column in zip(*table[-rows:], strict=False)]

@@ -35,7 +35,7 @@ def new_records(
     standing = [before.get(state.name) if state.name in fresh else state for state in states]
     for leader in leaders:
         rivals = [
-            (rival.best, rival.name)
+            (rival.best, rival.title or rival.name)
             for rival in (*standing, *gone)
             if rival and rival.best is not None and metric_key(rival.metric or "") == metric_key(leader.metric)
         ]

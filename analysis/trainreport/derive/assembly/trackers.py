@@ -8,12 +8,14 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import product
 
 from trainreport.derive.assembly.copies import Hosts, exactness, may_be_rerun
-from trainreport.derive.assembly.digests import Digest
+from trainreport.derive.assembly.digests import Digest, Saved
 from trainreport.derive.assembly.naming import STORAGE_FOLDER, folders_above
-from trainreport.derive.assembly.plans import Folders, Training, because
+from trainreport.derive.assembly.owners import candidates_of, owner_of_checkpoint
+from trainreport.derive.assembly.plans import Folders, Item, Training, because
 from trainreport.derive.assembly.values import Overlap, contradict, overlap
 from trainreport.tables.decisions import Answer
 from trainreport.tables.run import Tracked
@@ -72,7 +74,27 @@ def take_trackers(logs_in: Folders, reasons: dict[int, str]) -> list[Training]:
     for folder in list(logs_in):
         if not logs_in[folder] or homes.owner_of(folder):
             reasons |= {member.index: DELETED for _, member in logs_in.pop(folder)}
+    if any(run.curves for run in deleted.values()):
+        _take_checkpoints(logs_in, [run for run in runs.values() if run.curves], reasons)
     return [run for id, run in runs.items() if id not in deleted]
+
+
+def _take_checkpoints(logs_in: Folders, runs: list[Training], reasons: dict[int, str]) -> None:
+    """Those that a deleted run saved elsewhere would else go to a run beside it, and get that one's scores."""
+    candidates = candidates_of(runs)
+
+    def is_kept(saved: Saved) -> bool:
+        owner = owner_of_checkpoint(saved, candidates, is_far=True).value
+        return not (owner and _tracked(owner).is_deleted)
+
+    for folder, items in list(logs_in.items()):
+        for item in [item for item in items if item.digest.kind == "weights"]:
+            if len(kept := list(filter(is_kept, item.digest.saved))) < len(item.digest.saved):
+                reasons[item.member.index] = DELETED
+                rest = replace(item.digest, saved=kept), replace(item.member, checkpoints=[one.path for one in kept])
+                items[:] = [one for one in items if one is not item] + [Item(*rest)] * bool(kept)
+        if not items:
+            del logs_in[folder]
 
 
 def join_trackers(trackers: list[Training], trainings: list[Training], hosts: Hosts) -> list[Training]:

@@ -38,7 +38,7 @@ def _stays_excellent(score: Curve) -> bool:
 
 def _turning_point(held_out: Curve, training: Curve, threshold: float) -> int | None:
     """The index of the best value, if the curve has been clearly worse for a good while since."""
-    lower = direction_of(held_out.series.metric) != "higher"
+    lower = (held_out.series.goal or direction_of(held_out.series.metric)) != "higher"
     values, size = held_out.values if lower else -held_out.values, len(held_out)
     starts, medians = held_out.blocks(width := max(size // 200, 1))
     coarse = medians if lower else -medians

@@ -33,6 +33,7 @@ _TOTAL = {
     "running",
     "iter",
 }
+_AS_DECLARED: dict[tuple[str, str | None], str] = {("score", "lower"): "error", ("error", "higher"): "score"}
 _RECORD = {"best", "min", "max"}  # These track a record, which starts at infinity.
 _GRADIENT = {"grad", "grads", "gradient", "gradients", "gnorm", "gradnorm"}
 
@@ -44,7 +45,8 @@ class Subject:
         self.run, self.now = run, now
         self._by_role: dict[str, list[Series]] = defaultdict(list)
         for series in run.series:
-            self._by_role[role_of(series.metric or series.tag)].append(series)
+            role = role_of(series.metric or series.tag)
+            self._by_role[_AS_DECLARED.get((role, series.goal), role)].append(series)
 
     def live(self, *roles: str) -> list[Series]:
         chosen = [series for role in roles for series in self._by_role[role]]

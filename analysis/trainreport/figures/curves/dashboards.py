@@ -28,7 +28,10 @@ def pr_chart(curve: PrCurve) -> Chart:
     rows = np.flatnonzero(np.isfinite(curve.precision))[::-1]
     rows = rows[spread(len(rows), _MOST_THRESHOLDS)]
     x, y = make_axis(0, 1, label="recall"), make_axis(0, 1, label="precision", pad=0.03)
-    line = Line("precision", curve.recall[rows], curve.precision[rows])
+    recall, precision = curve.recall[rows], curve.precision[rows]
+    if len(rows) and recall[0] > 0:  # As for its area. A perfect or a constant classifier has only a point at recall 1.
+        recall, precision = np.append(0, recall), np.append(precision[0], precision)
+    line = Line("precision", recall, precision)
     note = f"Precision against recall at step {curve.step:,}. Area {number(curve.area)}."
     return Chart(f"pr {curve.tag} {curve.step}", curve.tag, x, y, [line], notes=[note], legend=False)
 

@@ -32,6 +32,7 @@ _TRAINING_WORD = re.compile(r"(?i)loss(?!y)|\bacc|accuracy|reward|\b(?:epoch|epi
 _MEASUREMENT = re.compile(r"(?<![\w.])\d{1,9}\.\d\d")
 _WORD = re.compile(r"[^\W\d_]{3}")
 _PYCARET_LINE = re.compile(r"\d{4}-\d\d-\d\d [\d:,]{12}:[A-Z]{4,8}:")
+_PYCARET = re.compile(r"PyCaret \w|pycaret installation|pycaret[/\\](?:internal|utils|classification|regression)")
 _MOST_KINDS = 200  # Of line, commonest first.
 
 
@@ -59,7 +60,7 @@ def _document(file: File, head: str) -> Answer[Effort] | None:
 
 def _library_s_diary(file: File, head: str) -> Answer[Effort] | None:
     """PyCaret appends every session in a folder to one file, with the tracebacks of the fits that it skipped."""
-    if file.name == "logs.log" and _PYCARET_LINE.match(head) and "pycaret" in _searched_text(file).lower():
+    if file.name == "logs.log" and _PYCARET_LINE.match(head) and _PYCARET.search(_searched_text(file)):
         return Answer(Effort.NONE, "PyCaret's record of its own calls and of the errors that it caught")
     return None
 

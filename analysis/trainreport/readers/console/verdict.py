@@ -37,7 +37,9 @@ def _only_a_tally(scan: Scan, reading: Reading, named: bool) -> Answer[bool] | N
     """A pipeline that counts its rows by town prints "Baton Rouge: 411" and "Pearson: 3", each of them once."""
     scores = [curve.series for curve in reading.curves if labels.is_quality(curve.series.tag)]
     are_counts = len(scores) > 2 and all(len(one) == 1 and one.value[0] % 1 == 0 for one in scores)
-    has_long_curve = any(len(curve.rows) > _FEW_POINTS for curve in reading.curves)
+    has_long_curve = any(
+        len(curve.rows) > (2 if curve.series.step_unit == "epoch" else _FEW_POINTS) for curve in reading.curves
+    )
     if are_counts and not (named or has_long_curve or scan.patterns.has_matched()):
         return Answer(False, "what is named like a score in it is a whole number, and never recurs")
     return None

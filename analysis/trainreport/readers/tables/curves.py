@@ -154,7 +154,8 @@ def _spread(done: Floats) -> Floats:
 
 def _number_rows(log: Log, rows: int) -> None:
     """With no counter, rows that pair training with validation are epochs, as in a Keras history."""
-    if rows > 1 and any(series.held_out and 2 * len(series) >= rows for series in log.series):
+    validates = any((series.split or split_and_metric(series.tag)[0]) == "val" for series in log.series)
+    if (rows > 1 or validates) and any(series.held_out and 2 * len(series) >= rows for series in log.series):
         for series in log.series:
             series.step_unit, series.epoch = "epoch", series.step.astype(np.float64)
         log.notes.append("The table has no counter, so its rows are taken to be epochs.")

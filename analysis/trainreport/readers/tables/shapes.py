@@ -16,9 +16,10 @@ from trainreport.parsing.columns import (
 )
 from trainreport.parsing.curve import MAX_STEP
 from trainreport.parsing.table import Column, Table
-from trainreport.tables.names import split_and_metric
+from trainreport.tables.names import role_of, split_and_metric
 from trainreport.tables.scalars import Floats
 
+_FALLING_ROWS = 5
 _NOISE_ROWS = 50  # So many are enough to tell a curve from noise.
 _MOST_FALLS = 0.3  # The share of rows at which the counter may go back. A table of a sweep's results has about half.
 _LOG_NAME = re.compile(r"log|metric|history|progress|loss|scalar|curve", re.IGNORECASE)
@@ -119,9 +120,16 @@ def _is_noise(table: Table, names: list[str]) -> bool:
 
 def _compares_things(table: Table) -> bool:
     """Whether rows are told apart by words or by their "support", as in a table of final scores by model or class."""
-    if (table.has_row_names and table.size > 1) or "support" in map(str.lower, table.columns):
+    is_itemised = (table.has_row_names and table.size > 1) or "support" in map(str.lower, table.columns)
+    if is_itemised and not _has_falling_loss(table):
         return True
     return any(len(table.labels[name]) > 1 for name in table.named("tag") if not table.has(*table.labels[name][:1]))
+
+
+def _has_falling_loss(table: Table) -> bool:
+    """A history may name each row too, by its date or its checkpoint."""
+    losses = (column.values for name, column in table.columns.items() if role_of(name) == "loss")
+    return any(len(loss) >= _FALLING_ROWS and np.mean(loss[1:] < loss[:-1]) > 0.7 for loss in losses)
 
 
 def _counters(table: Table) -> list[Floats]:

@@ -34,8 +34,8 @@ def read(source: Source, config: Config) -> list[Log]:
             logs: list[Log] = list(tracker.read_database(database, source)) if tracker else []
     except (sqlite3.Error, TypeError, ValueError) as error:
         return [Log(reader="SQLite", medium="other", problems=[Problem(file.path, f"cannot be read: {error}")])]
-    for log in logs:  # Its size and time change with every other run, and this one's page must not.
-        log.files = [*(SourceFile(one.path, log.reader, None, 0) for one in (file, *journal)), *log.files]
+    for log in logs:  # Its size, time and journal change with every other run, and this one's page must not.
+        log.files = [SourceFile(file.path, log.reader, None, 0), *log.files]
     return logs or [Log.given_up("a tracker's database with no run in it" if tracker else _OTHER)]
 
 

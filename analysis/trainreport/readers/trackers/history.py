@@ -1,9 +1,11 @@
 """Rows of named values, one for each call of `log`, as W&B and Trackio keep them."""
 
 import posixpath
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -12,15 +14,19 @@ from trainreport.discovery.files import File
 from trainreport.readers.documents import Unreadable, read_document
 from trainreport.readers.events.histograms import Bins, from_edges
 from trainreport.readers.pictures import image_in
+from trainreport.readers.secrets import MASK, is_secret
 from trainreport.readers.tags import not_shown
-from trainreport.readers.trackers.runs import by_the_second, number_of
+from trainreport.readers.trackers.runs import MOST_STEPS, by_the_second, number_of
 from trainreport.tables.findings import Problem
 from trainreport.tables.media import Histogram, Text
+from trainreport.tables.names import role_of
 from trainreport.tables.numbers import plural
 from trainreport.tables.run import Log
 from trainreport.tables.scalars import Floats, Ints, Series
 
 _MOST_TABLE_ROWS = 1000
+_HEADINGS = ("key", "token", "tokens")  # Of a table of settings or of a tokenizer's output, and no secrets.
+_OWN_STEP = re.compile(r"(?i)(?:train/)?(?:(?:global|train)_)?(?:step|iter(?:ation)?)")
 
 
 class History:
@@ -56,6 +62,28 @@ class History:
             column[np.asarray(self.points[tag][0])] = self.points[tag][1]
         return column
 
+    def counts(self, tag: str) -> Ints | None:
+        """A row that lacks the tag stands where the tag last did. None for one that is no count."""
+        column = self.column(tag)
+        known = np.flatnonzero(np.isfinite(column))
+        values = column[known]
+        if not len(known) or (values % 1).any() or np.abs(values).max() >= MOST_STEPS:
+            return None
+        return values[(np.searchsorted(known, np.arange(self.size), "right") - 1).clip(0)].astype(np.int64)
+
+    def own_step(self) -> str | None:
+        """The tag under which a script logs its step, where the tracker's only counts the calls of `log`."""
+        calls = self.column("_step")
+        within = ~np.isin(np.arange(1, self.size), self.starts)  # A launch that resumes may go back.
+        if (np.diff(calls)[within] != 1).any():
+            return None
+        busiest = max((len(rows) for tag, (rows, _) in self.points.items() if not _is_counter(tag)), default=0)
+        for tag in filter(_OWN_STEP.fullmatch, self.points):
+            steps = self.counts(tag)
+            if steps is not None and (rises := np.diff(steps)[within]).min(initial=0) >= 0 and (steps != calls).any():
+                return tag if 1 + np.count_nonzero(rises) >= max(0.9 * busiest, 3) else None
+        return None
+
     def series(self, tag: str, steps: Ints, times: Floats, unit: str = "step") -> Series:
         """`steps` and `times` have a value for each row."""
         rows = np.asarray(self.points[tag][0])
@@ -71,6 +99,10 @@ class History:
 
     def source_of(self, row: int) -> str:
         return self.sources[int(np.searchsorted(self.starts, row, "right")) - 1]
+
+
+def _is_counter(tag: str) -> bool:
+    return tag.startswith("_") or role_of(tag) == "counter"
 
 
 class Media:
@@ -129,7 +161,11 @@ class Media:
             text = f"({value['_type']})" if isinstance(value, dict) and "_type" in value else str(value)
             return " ".join(text.split()).replace(" | ", " ¦ ")
 
-        lines = (" | ".join(map(cell, row)) for row in (columns, *rows[:_MOST_TABLE_ROWS]))
+        def masked(row: list) -> list[str]:
+            named = zip_longest(map(str, columns[: len(row)]), map(cell, row), fillvalue="")
+            return [MASK if is_secret(name, text) and name.lower() not in _HEADINGS else text for name, text in named]
+
+        lines = map(" | ".join, [list(map(cell, columns)), *map(masked, rows[:_MOST_TABLE_ROWS])])
         self._log.texts.append(Text(tag, step, "\n".join(lines), time, source, is_table=True))
         if len(rows) > _MOST_TABLE_ROWS:
             self._log.notes.append(f"Only the first {_MOST_TABLE_ROWS:,} rows of the table '{tag}' were read.")

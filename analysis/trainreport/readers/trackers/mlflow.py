@@ -39,6 +39,7 @@ class _Run:
     params: list[Hparam] = field(default_factory=list)
     tags: dict[str, str] = field(default_factory=dict)
     models: list[str] = field(default_factory=list)  # The ids of those that it logged.
+    problems: list[Problem] = field(default_factory=list)
 
     def log(self) -> Log:
         meta, tags = self.meta, self.tags
@@ -46,7 +47,7 @@ class _Run:
         notes, is_deleted = tags.get("mlflow.note.content", ""), meta.get("lifecycle_stage") == "deleted"
         tracked = Tracked(self.id, self.folder, [self.folder], "", notes, self.models, start, end, is_deleted)
         log = runs.new_log("MLflow", tracked, str(tags.get("mlflow.runName") or meta.get("run_name") or ""))
-        log.series, log.hparams = self.series, self.params
+        log.series, log.hparams, log.problems = self.series, self.params, self.problems
         status = str(_STATUSES.get(runs.step_of(meta.get("status"), 0)) or meta.get("status"))
         runs.add_ending(log, _CAUSES.get(status), self.source, f"MLflow recorded the status {status}")
         own = ", ".join(f"{name}={text[:80]}" for name, text in tags.items() if not name.startswith("mlflow."))
@@ -58,7 +59,6 @@ class _Run:
 def read(source: Source, config: Config) -> list[Log]:
     meta = posixpath.join(source.folder, "meta.yaml")
     run = _Run(posixpath.basename(source.folder) or source.logdir.title, source.folder, meta, {})
-    problems: list[Problem] = []
     for file in source.files:
         part, _, key = file.path[len(source.folder) + bool(source.folder) :].partition("/")
         try:
@@ -69,16 +69,14 @@ def read(source: Source, config: Config) -> list[Log]:
             elif file.name.startswith("."):
                 continue
             elif part == "metrics":
-                run.series += _series_in(file, key, problems)
+                run.series += _series_in(file, key, run.problems)
             elif part == "params":
                 run.params.append(Hparam(key, read_text(file).strip(), file.path))
             elif part == "tags" and (key in _SHOWN_TAGS or not key.startswith("mlflow.")):
                 run.tags[key] = read_text(file).strip()
         except Unreadable as error:
-            problems.append(Problem(file.path, f"not read: {error}"))
-    log = run.log()
-    log.problems += problems
-    return [log]
+            run.problems.append(Problem(file.path, f"not read: {error}"))
+    return [run.log()]
 
 
 def _series_in(file: File, tag: str, problems: list[Problem]) -> list[Series]:
@@ -86,7 +84,10 @@ def _series_in(file: File, tag: str, problems: list[Problem]) -> list[Series]:
     if file.size > _ARROW_FROM and (columns := _plain_columns(file)):
         return [_series(tag, file.path, columns)]
     points, lost = [], 0
-    for line in read_text(file).splitlines():
+    *lines, last = read_text(file).split("\n")
+    if lines and 0 < len(last.split()) < len(lines[-1].split()):  # Cut short, it would pass for an old line.
+        last, lost = "", 1
+    for line in (*lines, last):
         if words := line.split():
             try:
                 points.append((int(words[0][:18]), float(words[1]), int(words[2][:18]) if words[2:] else 0))
@@ -142,8 +143,16 @@ def read_database(database: sqlite3.Connection, source: Source) -> Iterator[Log]
         " ORDER BY 1, 2, 3, 5"
     )
     for (id, key), group in groupby(rows, itemgetter(0, 1)):
-        series = _series(str(key), path, np.array([row[2:] for row in group], _COLUMNS))
+        points = [row[2:] for row in group]
+        try:
+            series = _series(str(key), path, np.array(points, _COLUMNS))
+        except (TypeError, ValueError):  # SQLite keeps any value in any column.
+            sound = [
+                point for point in points if isinstance(point[2], int) and not {str, bytes} & set(map(type, point))
+            ]
+            own[id].problems.append(Problem(path, f"{len(points) - len(sound):,} points of '{key}' cannot be read"))
+            series = _series(str(key), path, np.array(sound, _COLUMNS))
         huge = np.abs(series.value) == sys.float_info.max  # It stores infinity so.
         series.value[huge] *= np.inf
-        own[id].series.append(series)
+        own[id].series += [series] * bool(len(series))
     return (run.log() for run in found.values())

@@ -43,8 +43,10 @@ class _Run:
         history, config = self.history, self.config if isinstance(self.config, dict) else {}
         folder = "/".join(filter(None, (source.folder, self.project, self.name)))
         log = runs.new_log("Trackio", Tracked(self.id, folder, [], str(config.get("_Group") or "")), self.name)
-        steps, times = history.column("_step").astype(np.int64), history.column("_timestamp")
-        log.series = [history.series(tag, steps, times) for tag in history.points if not tag.startswith("_")]
+        axis, times = history.own_step() or "_step", history.column("_timestamp")
+        steps = np.zeros(0, np.int64) if (counts := history.counts(axis)) is None else counts
+        tags = [tag for tag in history.points if tag != axis and not tag.startswith("_")]
+        log.series = [history.series(tag, steps, times) for tag in tags]
         media, root = Media(log, source.files), posixpath.join(source.folder, "media")
         for row, tag, value in history.media:
             media.add(tag, value, int(steps[row]), "step", float(times[row]), history.source_of(row), root)

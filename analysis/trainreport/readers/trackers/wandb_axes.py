@@ -9,7 +9,7 @@ import numpy as np
 from trainreport.parsing.first_epoch import first_epoch
 from trainreport.readers.trackers.history import History
 from trainreport.readers.trackers.runs import MOST_STEPS
-from trainreport.tables.names import direction_of, role_of, words
+from trainreport.tables.names import role_of, words
 from trainreport.tables.scalars import Floats, Ints, Series
 from trainreport.tables.vocabulary import EPOCH_WORDS, QUALITIES
 
@@ -24,6 +24,7 @@ class Axes:
         self._named: dict[str, Any] = {}
         self._globs: dict[str, Any] = {}
         self._history = History()
+        self._own_step: str | None = None
         self._steps: dict[str, Ints | None] = {}
         self._keys: dict[str, str] = {}  # Each tag's axis.
 
@@ -34,12 +35,13 @@ class Axes:
             earlier.MergeFrom(metric)
 
     def lay_out(self, history: History) -> None:
-        """Offline, a resumed launch counts its calls from 0 again. Here it goes on, as it would online."""
-        self._history, own = history, history.column(_OWN)
+        """Offline, a resumed launch counts its calls from 0 again. Here it goes on from where it resumed."""
+        self._history, own, epochs = history, history.column(_OWN), history.column("epoch")
+        self._own_step = history.own_step()
         steps = np.where(np.abs(own) < MOST_STEPS // 2**20, own, np.arange(history.size)).astype(np.int64)
         for start, end in zip(history.starts, [*history.starts[1:], history.size], strict=True):
-            if 0 < start < end and steps[start] == 0:
-                steps[start:end] += steps[start - 1] + 1
+            if 0 < start < end and steps[start] == 0 and (np.diff(steps[start:end]) <= 1).all():
+                steps[start:end] += _resumed_at(steps[:start], epochs[:start], epochs[start:end])
         self._steps[_OWN] = steps
 
     def of(self, tag: str) -> tuple[Ints, str]:
@@ -75,22 +77,24 @@ class Axes:
         # Each folder of synced events has a prefix, and a step of its own.
         prefixes = [tag[: slash.end()] for slash in re.finditer("/", tag)][::-1]
         synced = [f"{prefix}global_step" for prefix in (*prefixes, "")] * self.follows_tensorboard
-        return declared[:1] or [*synced, *OF_TRAINERS]
+        return declared[:1] or [*synced, *OF_TRAINERS, *filter(None, [self._own_step])]
 
     def _on(self, key: str) -> Ints | None:
-        """A row that lacks the key stands where the key last did. None for one that is no count."""
         if key not in self._steps:
-            column = self._history.column(key)
-            known = np.flatnonzero(np.isfinite(column))
-            values = column[known]
-            is_count = len(known) and not (values % 1).any() and np.abs(values).max() < MOST_STEPS
-            latest = (np.searchsorted(known, np.arange(len(column)), "right") - 1).clip(0)
-            self._steps[key] = values[latest].astype(np.int64) if is_count else None
+            self._steps[key] = self._history.counts(key)
         return self._steps[key]
+
+
+def _resumed_at(steps: Ints, earlier: Floats, later: Floats) -> int:
+    """Where a launch logs an epoch again, it is laid over that epoch. Else it follows on, as it would online."""
+    for row in np.flatnonzero(np.isfinite(later))[:1]:
+        if len(same := np.flatnonzero(earlier == later[row])) and steps[same[0]] >= row:
+            return int(steps[same[0]] - row)
+    return int(steps[-1]) + 1
 
 
 def _goal(metric: Any, tag: str) -> str | None:
     """Keeping the highest value of a rate or a loss in the summary makes no goal of it."""
     kept = {(True, False): "lower", (False, True): "higher"}.get((metric.summary.min, metric.summary.max))
-    may_be_goal = role_of(tag) in (*QUALITIES, "other") and direction_of(tag) in (None, kept)
+    may_be_goal = role_of(tag) in (*QUALITIES, "other") and (role_of(tag), kept) != ("loss", "higher")
     return _GOALS.get(metric.goal) or (kept if may_be_goal else None)

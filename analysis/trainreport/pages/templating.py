@@ -42,8 +42,7 @@ def precompile(name: str, config: Config) -> None:
 def static_text(name: str, overrides: str | None) -> str:
     """A style sheet or script, the user's if there is one."""
     own = Path(overrides, name) if overrides else None
-    file = own if own and own.is_file() else TEMPLATES / name
-    return decoded(file.read_bytes())
+    return decoded(own.read_bytes()) if own and own.is_file() else (TEMPLATES / name).read_text("utf-8")
 
 
 def wrappable(name: str) -> Markup:

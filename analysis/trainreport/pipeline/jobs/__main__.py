@@ -17,7 +17,8 @@ from trainreport.pipeline.plan import Request
 from trainreport.pipeline.storage.outdir import Outdir
 
 _MODULES = ("readers.events", "pipeline.jobs.assemble", "pipeline.jobs.render", "pipeline.jobs.index")
-_TEMPLATES = ("base.html", "macros.html", "chart.html", "run.html", "index.html", "sections/leaderboard.html")
+_SECTIONS = ("leaderboard", "charts", "metrics", "files")
+_TEMPLATES = ("base", "macros", "chart", "run", "index", *(f"sections/{name}" for name in _SECTIONS))
 
 
 def main() -> None:
@@ -63,7 +64,7 @@ def _register() -> None:
 def _compile(template: str, request: Request) -> None:
     from trainreport.pages.templating import precompile
 
-    precompile(template, request.config)
+    precompile(f"{template}.html", request.config)
 
 
 if __name__ == "__main__":

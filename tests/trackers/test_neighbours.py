@@ -201,3 +201,8 @@ def test_a_deleted_run_s_checkpoints_go_to_no_other(tables_of, tmp_path):
     tables = tables_of({f"checkpoints/{name}_epoch_{n}.pt": "weights" for name in ("run-a", "run-b") for n in (1, 2)})
     assert tables.checkpoints.path.tolist() == [f"checkpoints/run-a_epoch_{n}.pt" for n in (1, 2)]
     assert "deleted" in tables.files.set_index("source").reason["checkpoints/run-b_epoch_1.pt"]
+
+
+def test_a_closing_row_of_totals_is_no_epoch(tables_of):
+    scalars = tables_of({"history.csv": TRAININGS["saved/history.csv"] + "Total,2.7179,2.9896\n"}).scalars
+    assert scalars.query("tag == 'loss'").value.tolist() == [loss for _, loss, _ in FALLING]

@@ -21,6 +21,7 @@ _SAMPLE_ROWS = 60
 _NAMED_NUMBER = re.compile(r"\s*+[A-Za-z][A-Za-z_/ ]{0,40}[:=] *+[-+]?\.?\d")
 _TENSOR = re.compile(r"tensor\(\[?([-+.\w]{1,40})\]?, [a-z_]{1,9}=[^()\n]{1,200}\)")  # Its commas part no cells.
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]{3,9}[!?]$)")  # A spreadsheet's #DIV/0! is a cell.
+_SUMMING_UP = re.compile(r"(?i)(?:totals?|sum|mean|average|avg):?")
 _DIGIT = re.compile(r"\d")
 
 
@@ -87,6 +88,8 @@ class Delimited:
                 self._add(rows)  # A resumed run wrote its header again, perhaps with other columns.
                 self.names, rows = _distinct(_names(row)), []
                 self._headers.append(self._builder.size)
+        if rows and _SUMMING_UP.fullmatch(rows[-1][0].strip()) and kind_of(self.names[0]) == "value":
+            rows.pop()  # With no counter, a spreadsheet's closing row would pass for one more epoch.
         self._add(rows)
 
     def _add(self, rows: list[list[str]]) -> None:

@@ -107,7 +107,8 @@ def jenkins(tmp_path):
         server.shutdown()
 
 
-def test_with_side_files_the_report_looks_the_same_under_jenkins(visit, logs, rich, jenkins, tmp_path):
+def test_with_side_files_the_report_looks_the_same_under_jenkins(jenkins, visit, logs, rich, tmp_path):
+    """`jenkins` comes first, so that it outlives the pages, which may still be loading pictures."""
     write_report(logs / "rich", tmp_path, embed=False)
     # The policy blocks the script, and says so. Any blocked style or picture fails the test.
     blocked = {"may_load": jenkins, "may_log": "script"}

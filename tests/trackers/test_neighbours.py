@@ -206,3 +206,16 @@ def test_a_deleted_run_s_checkpoints_go_to_no_other(tables_of, tmp_path):
 def test_a_closing_row_of_totals_is_no_epoch(tables_of):
     scalars = tables_of({"history.csv": TRAININGS["saved/history.csv"] + "Total,2.7179,2.9896\n"}).scalars
     assert scalars.query("tag == 'loss'").value.tolist() == [loss for _, loss, _ in FALLING]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "pooling,epoch,loss\n" + "".join(f"{'max' if n < 8 else 'mean'},{n},{a}\n" for n, a, _ in FALLING),
+        "reduction,loss,val_loss\n" + "".join(f"mean,{a},{b}\n" for _, a, b in FALLING),
+    ],
+    ids=["with a counter", "on every row"],
+)
+def test_a_setting_called_mean_costs_no_epoch(tables_of, table):
+    scalars = tables_of({"history.csv": table}).scalars
+    assert scalars.query("tag == 'loss'").value.tolist() == [loss for _, loss, _ in FALLING]

@@ -88,9 +88,14 @@ class Delimited:
                 self._add(rows)  # A resumed run wrote its header again, perhaps with other columns.
                 self.names, rows = _distinct(_names(row)), []
                 self._headers.append(self._builder.size)
-        if rows and _SUMMING_UP.fullmatch(rows[-1][0].strip()) and kind_of(self.names[0]) == "value":
-            rows.pop()  # With no counter, a spreadsheet's closing row would pass for one more epoch.
-        self._add(rows)
+        self._add(rows[:-1] if self._ends_with_totals(rows) else rows)
+
+    def _ends_with_totals(self, rows: list[list[str]]) -> bool:
+        """With no counter, a spreadsheet's closing row would pass for one more epoch. A setting "mean" recurs."""
+        if not rows or not _SUMMING_UP.fullmatch(rows[-1][0].strip()) or kind_of(self.names[0]) != "value":
+            return False
+        is_counted = any(kind_of(name) in COUNTER_KINDS for name in self.names)
+        return not is_counted and all(row[0] != rows[-1][0] for row in rows[:-1])
 
     def _add(self, rows: list[list[str]]) -> None:
         for name, column in zip(self.names, zip_longest(*rows, fillvalue=""), strict=False):

@@ -1,6 +1,6 @@
 """Reads 200,000 points from each tracker's store, beside that tracker's own reader: `trackers.py PYTHON`.
 
-PYTHON is that of an environment with the peers. 0.16.6 is the last W&B here that ships its reader:
+PYTHON is that of an environment with the peers. W&B 0.16.6 still ships its reader:
 
     pip install wandb==0.16.6 "numpy<2" "setuptools<80" mlflow-skinny sqlalchemy alembic "pandas<3"
 """

@@ -31,10 +31,14 @@ def find_counters(run: Run, config: Config) -> None:
 def shared_counters(runs: Sequence[Run]) -> dict[str, Series]:
     """By run, a count of what the training has seen that they all log. Empty if there is none."""
     own = {run.name: {one.tag: one for one in run.counters if _names_an_amount(one.metric)} for run in runs}
-    # The number of episodes depends on how well an agent plays.
-    tags = (tag for tag in own[runs[0].name] if "episode" not in tag.lower())
+    tags = filter(is_set_by_batch_size, own[runs[0].name])
     tag = next((tag for tag in tags if all(tag in found for found in own.values())), None)
     return {name: found[tag] for name, found in own.items()} if tag else {}
+
+
+def is_set_by_batch_size(tag: str) -> bool:
+    """Of a counter. The number of episodes depends instead on how well an agent plays."""
+    return "episode" not in tag.lower()
 
 
 def _names_an_amount(metric: str) -> bool:

@@ -17,14 +17,14 @@ class Cued:
     ('7', None)
     """
 
-    def __init__(self, cue: str, pattern: str, flags: int = 0) -> None:
+    def __init__(self, cue: str, pattern: str) -> None:
         self.cue = re.compile(cue).search
-        self._source = pattern, flags
+        self._source = pattern
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         """Compiled when its cue is first met."""
-        return re.compile(*self._source)
+        return re.compile(self._source)
 
     def search(self, text: str) -> re.Match[str] | None:
         return self.pattern.search(text) if self.cue(text.lower()) else None

@@ -40,10 +40,12 @@ def fill_epochs(run: Run, config: Config) -> None:
 
 def _place_closing_rows(series: list[Series], found: EpochMap) -> None:
     """Where steps count from 0, a test after training is logged at the next step, which was never taken."""
+    if not (found.lag and found.steps_per_epoch):
+        return
     trained = [one for one in series if one.split == "train" and is_quality(one.metric) and len(one) > 1]
     end = max((one.step.max() for one in (*trained, *(one for one in series if one.split == "val"))), default=math.inf)
-    for one in series if found.lag and found.steps_per_epoch else ():
-        closing = (one.step > end) & (one.step % (found.steps_per_epoch or 1) == 0) & np.isfinite(one.epoch)
+    for one in series:
+        closing = (one.step > end) & (one.step % found.steps_per_epoch == 0) & np.isfinite(one.epoch)
         one.epoch = np.where(closing, np.floor(one.epoch), one.epoch) if closing.any() else one.epoch
 
 

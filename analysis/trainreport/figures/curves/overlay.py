@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from trainreport.derive.counters import is_set_by_batch_size
 from trainreport.derive.results import shared_main
 from trainreport.figures.curves.bands import band_of
 from trainreport.figures.curves.chart import GREY, PALETTE, Band, Chart, Line, chart_of, colour_at, point_limits
@@ -173,9 +174,7 @@ def _amount_seen(curves: list[_Curve]) -> dict[_Curve, Progress]:
         return {}
     paces = [counter.value[-1] / max(counter.step[-1], 1) for counter in (one.run.counters[0] for one in curves)]
     is_own_chart = curves[0].series.tag == curves[0].run.counters[0].tag
-    is_batch = (
-        "episode" not in curves[0].run.counters[0].tag.lower()
-    )  # Their number depends on how well an agent plays.
+    is_batch = is_set_by_batch_size(curves[0].run.counters[0].tag)
     return axes if is_batch and not is_own_chart and max(paces) > min(paces) * _UNLIKE_BATCHES else {}
 
 

@@ -65,15 +65,10 @@ def review_markdown(reviews: list[Review], config: Config) -> str:
     notes = notes_markdown(notes_of(config), [row.run for row in runs])
     if tile := facts.checkpoint_to_use(reviews):
         said.append(md.checkpoint_line(tile.figure, tile.details))
+    opening = [*said, cautions, md.text(facts.settings_note(reviews)), *notes]
     tables, most = [first, *_evidence(reviews, runs)], 100
     while True:
-        parts = [
-            *said,
-            cautions,
-            md.text(facts.settings_note(reviews)),
-            *notes,
-            *(_titled(*table, most) for table in tables),
-        ]
+        parts = [*opening, *(_titled(*table, most) for table in tables)]
         comment = "\n\n".join(filter(None, [*parts, f"Made by trainreport {__version__}."])) + "\n"
         if len(comment.encode()) < _COMMENT_LIMIT or most == 1:
             return comment

@@ -21,8 +21,7 @@ _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 class ScalarSlicer:
     def __init__(self, points: Points) -> None:
         self._points = points
-        self._layouts: dict[int, list[Layout]] = {}
-        self._tags: dict[int, _KnownTags] = {}  # By the id of their layout.
+        self._layouts: dict[int, list[_KnownTags]] = {}  # By the length of their records.
 
     def take(self, block: Block, position: int) -> NDArray[np.bool_]:
         """Add the block's scalar records to the points. Returns which records are left."""
@@ -49,9 +48,9 @@ class ScalarSlicer:
                 if layout is None:
                     records, rows, misses = records[1:], rows[1:], misses + 1
                     continue
-                known.append(layout)
-                self._tags[id(layout)] = _KnownTags(layout, self._points)
-            layout, tried = known[tried], tried + 1
+                known.append(_KnownTags(layout, self._points))
+            tags, tried = known[tried], tried + 1
+            layout = tags.layout
             words = np.bitwise_and(rows.T, layout.frame[:, None], order="C")
             words ^= layout.pattern[:, None]
             fits = np.bitwise_or.reduce(words, axis=0) == 0
@@ -59,12 +58,13 @@ class ScalarSlicer:
                 every = fits.all()
                 taken = records if every else records[fits]
                 positions = position + block.starts[taken]
-                left[taken] = not self._add(layout, rows if every else rows.compress(fits, axis=0), positions)
+                left[taken] = not self._add(tags, rows if every else rows.compress(fits, axis=0), positions)
                 records, rows = records[~fits], rows.compress(~fits, axis=0)
 
-    def _add(self, layout: Layout, rows: NDArray[np.uint64], positions: Ints) -> bool:
+    def _add(self, tags: "_KnownTags", rows: NDArray[np.uint64], positions: Ints) -> bool:
+        layout = tags.layout
         try:
-            slots = self._tags[id(layout)].slots_of(rows, positions)
+            slots = tags.slots_of(rows, positions)
         except UnicodeDecodeError:
             return False
         raw, count = rows.view(np.uint8), len(layout.values)
@@ -85,7 +85,7 @@ class _KnownTags:
     """The tags that records of one layout have held, and their slots. A hash proposes; an exact comparison decides."""
 
     def __init__(self, layout: Layout, points: Points) -> None:
-        self._layout, self._points = layout, points
+        self.layout, self._points = layout, points
         self._words = np.flatnonzero(layout.tag_bits)
         self._multipliers = np.full(len(self._words), _HASH_MULTIPLIER).cumprod()
         self._by_hash = np.zeros(1 << 16, np.int32)
@@ -94,7 +94,7 @@ class _KnownTags:
 
     def slots_of(self, rows: NDArray[np.uint64], positions: Ints) -> NDArray[np.int32]:
         tags = rows.T[self._words]
-        tags &= self._layout.tag_bits[self._words, None]
+        tags &= self.layout.tag_bits[self._words, None]
         hashes = ((tags * self._multipliers[:, None]).sum(axis=0) >> 48).astype(np.uint16)
         numbers, missed = self._by_hash.take(hashes), np.arange(len(rows))
         if self._numbers:
@@ -113,8 +113,8 @@ class _KnownTags:
         return np.array(self._slots, np.int32).reshape(len(self._numbers), -1).take(numbers, axis=0)
 
     def _learn(self, key: bytes, payload: bytes, position: int) -> None:
-        tags = [payload[value.tag].decode() for value in self._layout.values]
-        for tag, value in zip(tags, self._layout.values, strict=True):
+        tags = [payload[value.tag].decode() for value in self.layout.values]
+        for tag, value in zip(tags, self.layout.values, strict=True):
             self._points.name_plugin(tag, value.plugin, position)
             self._slots.append(self._points.slot(tag, value.tensor))
         self._tags.frombytes(key)

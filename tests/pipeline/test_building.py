@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import snakemake.cli
 
 from support import events
 from support.builds import broken_pages, falling_loss, identities, pages, published, summary, write_run
@@ -69,6 +70,20 @@ def test_only_runs_that_grew_or_appeared_are_redone(trainreport, two_runs, monke
     trainreport("build")
     assert sorted(read) == rewritten(two_runs) == ["0-first", "b"]
     assert rows_by_run() == {"0-first": 30, "a": 30, "b": 40}
+
+
+@pytest.mark.parametrize(
+    ("new_runs", "flags", "starts"),
+    [(1, [], 0), (1, ["--verbose"], 1), (1, ["--force"], 1), (1, ["--set", "title=Other"], 1), (25, [], 1)],
+)
+def test_only_a_small_update_does_without_snakemake(trainreport, two_runs, monkeypatch, new_runs, flags, starts):
+    started, real = [], snakemake.cli.main
+    monkeypatch.setattr(snakemake.cli, "main", lambda arguments: started.append(arguments) or real(arguments))
+    for number in range(new_runs):
+        write_run(f"logs/new{number}")
+    assert (trainreport("build", *flags).status, len(started), len(pages())) == (0, starts, 2 + new_runs)
+    trainreport("build", "--out", "cold", *flags)
+    assert published() == published("cold")
 
 
 def test_a_run_that_is_gone_is_dropped_and_the_users_files_are_not(trainreport, two_runs):

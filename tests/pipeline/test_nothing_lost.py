@@ -161,12 +161,16 @@ def test_the_build_after_a_real_kill_needs_no_manual_step():
     assert (ended.returncode, len(pages()), broken_pages()) == (0, 6, []), ended.stdout
 
 
-def test_ctrl_c_stops_a_build_without_a_word():
+@pytest.mark.parametrize(("is_update", "stop"), [(False, signal.SIGINT), (True, signal.SIGINT), (True, signal.SIGTERM)])
+def test_ctrl_c_stops_a_build_without_a_word(is_update, stop):
+    if is_update:
+        write_run("logs/earlier")
+        run_process(*COMMAND, "build", "--logdir", "logs")
     for number in range(6):
         write_run(f"logs/{number}")
     with started_build() as build:
         assert any("Reading" in line for line in build.stdout)
-        os.killpg(build.pid, signal.SIGINT)
+        os.killpg(build.pid, stop)
         said = [line for line in build.stdout if not line.startswith(("Reading", "Rendering"))]
         assert (build.wait(), said) == (130, [])
 

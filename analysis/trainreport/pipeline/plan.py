@@ -84,6 +84,12 @@ class WorkList:
     batches: list[list[str]]  # The keys of the sources to parse.
     current: Manifest | None  # The last build's manifest, if all that it published still stands.
 
+    @property
+    def suits_one_worker(self) -> bool:
+        """Whether the sources to parse are too little to share out."""
+        weights = [weight_of(self.sources[key]) for batch in self.batches for key in batch]
+        return len(weights) == 1 or sum(weights) < _BYTES_WORTH_A_WORKER
+
     def save(self, outdir: Outdir) -> None:
         def write(name: str, value: Any) -> None:
             outdir.publish(outdir.work / name, json.dumps(value, default=vars))

@@ -1,4 +1,4 @@
-"""Starts the Snakefile for the installed command, in this process."""
+"""Carries out a build for the installed command: with the Snakefile, in this process, unless it is a small update."""
 
 import gc
 import logging
@@ -16,6 +16,7 @@ from trainreport.errors import InputError
 from trainreport.pipeline.build import Build
 from trainreport.pipeline.execution.alone import SNAKEMAKE_LOG
 from trainreport.pipeline.execution.attach import BY_COMMAND, handed_over
+from trainreport.pipeline.execution.update import is_small_update, update
 from trainreport.pipeline.gates import Outcome
 
 # What profiles/default says. Snakemake parses its command line twice to read a profile, and announces that it did.
@@ -31,6 +32,10 @@ class Launch:
     force: bool = False
     verbose: bool = False
 
+    @property
+    def shows_snakemake(self) -> bool:
+        return self.verbose or self.profile is not None
+
 
 def build_once(config: Config, target: str, launch: Launch) -> Outcome:
     with Build(config) as build:
@@ -40,9 +45,13 @@ def build_once(config: Config, target: str, launch: Launch) -> Outcome:
 
 def finish(build: Build, target: str, launch: Launch) -> Outcome:
     """Carry out a planned build. Snakemake takes far longer to start than the plan took, so it starts only for work."""
-    if build.has_work and build.work_list:
-        build.begin(build.work_list.plan.request)
-        _run_snakemake(build, target, launch)
+    if build.has_work and (found := build.work_list):
+        build.begin(found.plan.request)
+        build.progress.redraw = sys.stdout.isatty() and not launch.shows_snakemake
+        if not launch.shows_snakemake and is_small_update(found, build.outdir):
+            update(build, found)
+        else:
+            _run_snakemake(build, target, launch)
     outcome = None if build.failure else build.outcome()
     if outcome is None:
         raise InputError(build.failure or "Snakemake stopped before the end")
@@ -50,8 +59,6 @@ def finish(build: Build, target: str, launch: Launch) -> Outcome:
 
 
 def _run_snakemake(build: Build, target: str, launch: Launch) -> None:
-    talkative = launch.verbose or launch.profile is not None
-    build.progress.redraw = sys.stdout.isatty() and not talkative
     arguments = [target, "--directory", str(build.outdir.work), *_arguments(launch)]
     build.workers.warm_up()
     gc.disable()  # Imports make many objects and no garbage.
@@ -60,7 +67,12 @@ def _run_snakemake(build: Build, target: str, launch: Launch) -> None:
     finally:
         gc.freeze()
         gc.enable()
-    with handed_over(build), _cache_in_work_folder(build), _noting_signals(build), _muffled(build, talkative):
+    with (
+        handed_over(build),
+        _cache_in_work_folder(build),
+        _noting_signals(build),
+        _muffled(build, launch.shows_snakemake),
+    ):
         try:
             main(arguments)
         except SystemExit:

@@ -14,6 +14,7 @@ from trainreport.derive.assembly import assemble, digest
 from trainreport.derive.build import build_run
 from trainreport.derive.ledger import complete
 from trainreport.discovery import find_sources, nothing_to_read
+from trainreport.garbage import seldom_collected
 from trainreport.readers import read_source, why_blank
 from trainreport.tables.ledger import Ledger
 from trainreport.tables.run import TABLES, Run
@@ -66,6 +67,7 @@ class Tables:
         return f"<Tables of {len(self._runs)} run(s): {', '.join(TABLES)}>"
 
 
+@seldom_collected()
 def read(
     logdir: Location | Sequence[Location] | None = None,
     *,

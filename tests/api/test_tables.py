@@ -1,6 +1,7 @@
 """The public tables: their columns, their storage, and the layers that make them."""
 
 import ast
+import gc
 import io
 import re
 
@@ -89,3 +90,15 @@ def test_a_layer_imports_only_from_those_before_it():
             later = tuple(f"trainreport.{name}" for name in LAYERS[at + 1 :] + ["readers"] * (layer == "derive"))
             upward += [(file.name, module) for module in modules if module.startswith(later)]
     assert upward == []
+
+
+@pytest.mark.parametrize("users", [(700, 10, 10), (0, 10, 10)])
+def test_a_read_leaves_the_garbage_collector_as_it_was(tmp_path, users):
+    usual = gc.get_threshold()
+    gc.set_threshold(*users)
+    try:
+        with pytest.raises(trainreport.InputError):
+            trainreport.read(tmp_path)
+        assert gc.get_threshold() == users
+    finally:
+        gc.set_threshold(*usual)

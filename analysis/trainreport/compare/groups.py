@@ -203,5 +203,7 @@ def differing_hparams(runs: list[Run]) -> list[str]:
 
 
 def spread(values: list[float]) -> Spread:
+    if len(values) == 1:
+        return Spread(values[0], None, 1)
     with np.errstate(all="ignore"):
-        return Spread(float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else None, len(values))
+        return Spread(float(np.mean(values)), float(np.std(values, ddof=1)), len(values))

@@ -19,14 +19,14 @@ def kept_rows(values: Floats, limit: int) -> Ints:
     if count <= limit:
         return np.arange(count)
     width = -(-count // max(limit // 2, 1))
-    buckets = np.concatenate([values, np.full(-count % width, values[-1])]).reshape(-1, width)
+    buckets = np.concatenate([values, values[-1:].repeat(-count % width)]).reshape(-1, width)
     finite = np.isfinite(buckets)
     if finite.all():
         picks = [buckets.argmin(axis=1), buckets.argmax(axis=1)]
     else:
         lowest, highest = np.where(finite, buckets, np.inf), np.where(finite, buckets, -np.inf)
         picks = [lowest.argmin(axis=1), highest.argmax(axis=1), finite.argmin(axis=1)]
-    starts = np.arange(len(buckets)) * width
-    kept = np.zeros(count, bool)
-    kept[np.concatenate([[0, count - 1], *(np.minimum(starts + pick, count - 1) for pick in picks)])] = True
-    return np.flatnonzero(kept)
+    kept = np.zeros(buckets.size, bool)
+    kept[np.arange(0, buckets.size, width) + picks] = True  # Never the padding, which only repeats the last value.
+    kept[0] = kept[count - 1] = True
+    return kept.nonzero()[0]

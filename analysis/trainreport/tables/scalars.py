@@ -93,9 +93,9 @@ class Series(Record):
 
     def take(self, rows: NDArray[np.bool_] | NDArray[np.integer]) -> Self:
         """The rows picked by a mask or by rising indexes."""
-        picked = np.flatnonzero(rows) if rows.dtype == bool else rows
-        starts = np.searchsorted(picked, self.source_starts).tolist()
-        return replace(self, source_starts=starts, **{name: getattr(self, name)[picked] for name in _ROW_ARRAYS})
+        picked = rows.nonzero()[0] if rows.dtype == bool else rows
+        columns = {name: getattr(self, name)[picked] for name in _ROW_ARRAYS}
+        return type(self)(**vars(self) | columns | {"source_starts": picked.searchsorted(self.source_starts).tolist()})
 
     def live(self) -> Self:
         """The rows to draw and judge."""

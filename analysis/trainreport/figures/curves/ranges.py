@@ -54,9 +54,9 @@ def may_log(role: str) -> bool:
     return role in ("loss", "error", "norm", "other")
 
 
-def usual_range(values: Floats) -> tuple[float, float]:
-    """The bounds beyond which a curve's values are outliers."""
-    low, high = _bulk(np.sort(np.clip(values[np.isfinite(values)], -HUGE, HUGE)))
+def usual_range(ordered: Floats) -> tuple[float, float]:
+    """The bounds beyond which a curve's values are outliers, given the finite ones in rising order."""
+    low, high = _bulk(ordered.clip(-HUGE, HUGE))
     margin = (high - low) * _FAR
     return low - margin, high + margin
 

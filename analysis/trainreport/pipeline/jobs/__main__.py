@@ -1,6 +1,5 @@
 """A worker: reads a job a line from its input, and answers with progress and then the outcome, a JSON line each."""
 
-import gc
 import json
 import os
 import select
@@ -12,6 +11,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from trainreport.garbage import seldom_collected
 from trainreport.pipeline.jobs.job import carry_out
 from trainreport.pipeline.plan import Request
 from trainreport.pipeline.storage.outdir import Outdir
@@ -21,6 +21,7 @@ _SECTIONS = ("leaderboard", "charts", "metrics", "files")
 _TEMPLATES = ("base", "macros", "chart", "run", "index", *(f"sections/{name}" for name in _SECTIONS))
 
 
+@seldom_collected()
 def main() -> None:
     for stop in (signal.SIGINT, signal.SIGPIPE):  # Ctrl-C, or the build is gone. Either way there is nothing to say.
         signal.signal(stop, signal.SIG_DFL)
@@ -30,12 +31,9 @@ def main() -> None:
     def reply(**message: Any) -> None:
         print(json.dumps(message), file=replies, flush=True)
 
-    gc.disable()  # Imports make many objects and no garbage.
     outdir = Outdir(sys.argv[1])
     if "--warm" in sys.argv[2:]:
         _warm_up(Request.load(outdir))
-    gc.freeze()  # Else every full collection walks all the imported modules again.
-    gc.enable()
     for job in map(json.loads, sys.stdin):
         reply(error=carry_out(outdir, tell=reply, **job))
 

@@ -1,5 +1,6 @@
 """A run's series in the order of how much each says about the model, and which way each is better."""
 
+import math
 import re
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -52,7 +53,7 @@ class Measures:
     def usable(self) -> list[Series]:
         """Those that may be the main metric without the user or the trainer having said so."""
         found = [one for one in self.ranked if role_of(one.metric) in _ROLE_ORDER[:4] and not _SETTING.search(one.tag)]
-        found = [one for one in found if one.step_unit != "batch" and np.isfinite(one.value).any()] or found
+        found = [one for one in found if one.step_unit != "batch" and _has_a_number(one)] or found
         found = [one for one in found if not _is_constant(one)] or found
         return [one for one in found if not self._is_outranked_by_tracker(one)] or found
 
@@ -111,8 +112,13 @@ def _judges_a_contest(series: Series) -> bool:
     return is_score or (series.held_out and not series.split_guessed)
 
 
+def _has_a_number(series: Series) -> bool:
+    return math.isfinite(series.value[0]) or bool(np.isfinite(series.value).any())
+
+
 def _is_constant(series: Series) -> bool:
-    return len(series) > 2 and bool((series.value == series.value[0]).all())
+    values = series.value
+    return len(values) > 2 and bool(values[0] == values[-1] and (values == values[0]).all())
 
 
 def is_wanted(measure: Series | Result, wanted: str) -> bool:

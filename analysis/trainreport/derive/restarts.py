@@ -114,6 +114,8 @@ def _is_out_of_order(series: Series) -> bool:
 
 def drop_repeated_restarts(run: Run) -> None:
     """A restart that shows only in series which another file repeats is that file's restart, seen once more."""
+    if not run.restarts:
+        return
     live = {(series.tag, source) for series in run.series if (series.state == LIVE).any() for source in series.sources}
     kept = [restart for restart in run.restarts if any((tag, restart.source) in live for tag in restart.tags)]
     run.restarts = kept or run.restarts

@@ -32,7 +32,7 @@ def learns_by_reward(all_series: Iterable[Series]) -> bool:
 
 def _words_of(all_series: Iterable[Series]) -> set[str]:
     named = (one for one in all_series if role_of(one.metric or one.tag) in ("loss", "error", "score", "other"))
-    return {word for one in named for word in words(f"{one.tag} {one.variant}")}
+    return {word for one in named for word in words(one.tag) + words(one.variant)}
 
 
 def task_of(run: Run) -> str | None:

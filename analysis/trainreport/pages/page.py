@@ -22,7 +22,7 @@ _DETAILS = (
     Detail(points=0.05, charts=0.01),
     Detail(points=0.05, charts=0.01, interactive=False),
 )
-_CONTROLS = [chr(code) for code in (*range(32), 127) if chr(code) not in "\t\n\r"]
+_CONTROLS = [code for code in (*range(32), 127) if chr(code) not in "\t\n\r"]
 
 
 @dataclass
@@ -77,8 +77,8 @@ def assemble(template: str, context: Context, sections: Iterable[Section | None]
 def _writable(html: str) -> str:
     """File names that are not UTF-8 arrive with lone surrogates, and logs may hold control characters."""
     data = html.encode(errors="replace")
-    for control in _CONTROLS:
-        data = data.replace(control.encode(), "\ufffd".encode())
+    for control in filter(data.__contains__, _CONTROLS):
+        data = data.replace(bytes([control]), "\ufffd".encode())
     return data.decode()
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 import traceback
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,7 @@ def static_text(name: str, overrides: str | None) -> str:
     return decoded(own.read_bytes()) if own and own.is_file() else (TEMPLATES / name).read_text("utf-8")
 
 
+@lru_cache(maxsize=4096)
 def wrappable(name: str) -> Markup:
     """A path or tag that may wrap after its slashes and commas, and after the underscores of a long stretch."""
     parts = re.split(r"(?<=[/,])(?=[^/,])", name)

@@ -14,6 +14,10 @@ from numpy.typing import NDArray
 
 from trainreport.tables.scalars import Ints
 
+FILE_ENDING = r"\.(?:pth?|ckpt|h5|hdf5|keras|pkl|tar|bin|jpe?g|png|npy|json|txt|csv|wav|gz|whl)"
+"""Of a word that names a file, and so no metric."""
+
+_ENDS_FILE_NAME = re.compile(rf"{FILE_ENDING}(?![\w./])")
 _NEWLINE, _RETURN, _ZERO, _DASH, _DOT, _SPACE = b"\n\r0-. "
 _FEW_SKELETONS = 1000
 _IS_LETTER = np.array([chr(code).isalpha() and code < 128 for code in range(256)])
@@ -169,6 +173,10 @@ class Block:
         spaced = np.flatnonzero(before == _SPACE)
         named[spaced] = _ENDS_CUTOFF[self.codes.take(starts[spaced] - 2, mode="wrap")] & (ends - starts < 3)[spaced]
         named[1:] |= named[:-1] & (before[1:] == _DOT) & (starts[1:] == ends[:-1] + 1)
+        # But "Saved epoch_1.pt" and "Saved epoch_2.pt" are one kind of row.
+        dotted = np.flatnonzero(named & (self.codes[ends] == _DOT))
+        dotted = dotted[_IS_LETTER[self.codes[ends[dotted] + 1]]]
+        named[dotted] = [not _ENDS_FILE_NAME.match(self.text, end) for end in ends[dotted].tolist()]
         return named
 
 

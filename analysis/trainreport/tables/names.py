@@ -107,6 +107,7 @@ def split_in(text: str) -> str | None:
     return LOGGED_SPLIT_WORDS[named[-1]] if named else split_and_metric(text)[0]
 
 
+@lru_cache(maxsize=16384)
 def is_split_word(text: str) -> bool:
     return re.sub(r"^(?:current|avg|mean) | set$", "", text.lower()) in LOGGED_SPLIT_WORDS
 

@@ -162,7 +162,7 @@ class Result(Record):
 
 def last_epoch(series: list[Series]) -> float | None:
     """The most epochs that any live row has completed."""
-    ends = [np.fmax.reduce(one.epoch, where=one.state == LIVE, initial=0) for one in series]
+    ends = [np.fmax.reduce(one.live().epoch, initial=0) for one in series]
     return float(max(ends, default=0)) or None
 
 

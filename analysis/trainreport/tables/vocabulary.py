@@ -50,7 +50,7 @@ QUALITIES = ("loss", "error", "score")  # The roles that say how good a model is
 
 
 def any_word(choices: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:^| )(?:{choices})(?: |$)")
+    return re.compile(rf"^(?:.* )?(?:{choices})(?: |$)")  # Anchored, so it is tried only where a word begins.
 
 
 # The first role that matches the metric's words wins, so exceptions come first: "loss scale" is no loss.

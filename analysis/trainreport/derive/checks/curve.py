@@ -20,9 +20,8 @@ def _stride(values: Floats) -> int:
 
 def median(values: Floats) -> float:
     """The median of finite values, or of an even sample if they are many."""
-    values = values[:: _stride(values)]
-    middle = [(len(values) - 1) // 2, len(values) // 2]
-    return float(np.partition(values, middle)[middle].sum() / 2)
+    ordered = np.sort(values[:: _stride(values)])
+    return float((ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2)
 
 
 def quantile(values: Floats, share: float) -> float:
@@ -105,8 +104,9 @@ class Curve:
     def blocks(self, width: int) -> tuple[Ints, Floats]:
         """Where each block of `width` points starts, and its median. The last block may overlap its neighbour."""
         starts = np.minimum(np.arange(0, len(self), width), len(self) - width)
-        samples = sliding_window_view(self.values, width)[starts, :: width // BLOCK_SAMPLE + 1]
-        return starts, np.median(samples, axis=1)
+        samples = np.sort(self.values[starts[:, None] + np.arange(0, width, width // BLOCK_SAMPLE + 1)])
+        count = samples.shape[1]
+        return starts, (samples[:, (count - 1) // 2] + samples[:, count // 2]) / 2
 
     def fall_to(self, level: float) -> float:
         """How far it has come down from its start."""

@@ -42,9 +42,8 @@ def _faulty_losses(subject: Subject) -> list[Series]:
     """Training losses if any, else held-out ones. Where no name says "loss", any curve that turned bad for good."""
     losses = subject.live("loss") or subject.live("error")
     if not losses:
-        return [
-            one for one in subject.live("other") if np.isfinite(one.value[0]) and not np.isfinite(one.value[-2:]).any()
-        ]
+        others = subject.live("other")
+        return [one for one in others if math.isfinite(one.value[0]) and not any(map(math.isfinite, one.value[-2:]))]
     faulty = [one for one in losses if _has_fault(one)]
     return [one for one in faulty if one.split not in HELD_OUT] or faulty
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trainreport.derive.graphs.matching import NodeIndex
-from trainreport.derive.graphs.tags import OUTPUT, WEIGHTS, LayerTag, parse_tags
+from trainreport.derive.graphs.tags import OUTPUT, WEIGHTS, LayerTag, may_name_a_norm, parse_tags
 from trainreport.tables.graphs import BACKWARD, FORWARD, OUTPUT_NAMES, Norm
 from trainreport.tables.media import Histogram
 from trainreport.tables.run import Run
@@ -78,6 +78,8 @@ def _from_histograms(histograms: list[Histogram], index: NodeIndex) -> list[_Mea
 
 
 def _from_scalars(run: Run) -> list[_Measure]:
+    if not any(may_name_a_norm(series.tag) for series in run.series):
+        return []
     parsed = parse_tags(series.tag for series in run.series)
     measures: dict[tuple, _Measure] = {}
     for series in run.series:

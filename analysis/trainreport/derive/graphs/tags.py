@@ -14,6 +14,7 @@ WEIGHTS = "weights"  # Likewise where it is about all of the layer's parameters.
 _MAX_TAG_LENGTH = 500
 _GRADIENT = {"grad", "grads", "gradient", "gradients"}
 _NORM = {"norm", "norms", "rms", "gnorm", "gradnorm"}
+may_name_a_norm = re.compile("|".join(sorted(_GRADIENT | _NORM)), re.IGNORECASE).search
 _OUTPUT = {"activation", "activations", "act", "acts"}
 _WEIGHTS = {"weight", "weights", "param", "params", "parameter", "parameters", "variables", "vars"}
 _FILLER = {"histogram", "histograms", "hist", "summary", "summaries", "values", "data", "l", "per", *SPLIT_WORDS}

@@ -5,7 +5,9 @@ width while its text keeps its size. Colours come from classes, never from `styl
 """
 
 from collections.abc import Iterator
+from functools import cache
 from html import escape
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,6 +25,8 @@ _DIAMONDS = {"checkpoint": "M0-4l3.5 4-3.5 4-3.5-4z", "chosen": "M0-6l5 6-5 6-5-
 _MOST_LARGE_DOTS = 200
 _FEW_POINTS = 30  # Up to here, each point of a line gets a dot.
 _FLAG_SLOTS = 30  # Flags for NaN and clipped values keep at least this fraction of the width apart.
+
+_in_path = cache("{} ".format)  # A curve is made of the same few short moves.
 
 
 def colour_class(colour: int) -> str:
@@ -80,18 +84,19 @@ def _axes(chart: Chart) -> Iterator[str]:
 
 def _path(chart: Chart, x: Floats, y: Floats, limit: int = _MOST_VERTICES) -> str:
     """Path data with a gap at every value that is not finite. A point between two gaps is drawn as a dot."""
-    rows = kept_rows(y, limit)
-    x, y = x[rows], y[rows]
-    finite = np.isfinite(x) & np.isfinite(y)
-    if not finite.any():
+    if len(y) > limit:
+        rows = kept_rows(y, limit)
+        x, y = x[rows], y[rows]
+    rows = (np.isfinite(x) & np.isfinite(y)).nonzero()[0]
+    if not len(rows):
         return ""
-    shares = np.column_stack([chart.x.position(x[finite]), 1 - chart.y.position(y[finite])])
-    points = np.rint(np.clip(shares, -20, 20) * _GRID).astype(np.int64)
-    starts = np.flatnonzero(np.diff(np.flatnonzero(finite)) > 1) + 1
+    shares = np.array([chart.x.position(x[rows]), 1 - chart.y.position(y[rows])]).T
+    points = np.rint(shares.clip(-20, 20) * _GRID).astype(np.int64)
+    starts = ((rows[1:] - rows[:-1] > 1).nonzero()[0] + 1).tolist()
     pieces = []
-    for piece in np.split(points, starts):
-        moves = np.diff(piece, axis=0).ravel().tolist() or [0, 0]
-        pieces.append(f"M{piece[0, 0]} {piece[0, 1]}l" + ("%d " * len(moves) % tuple(moves)))
+    for start, end in pairwise([0, *starts, len(rows)]):
+        moves = (points[start + 1 : end] - points[start : end - 1]).ravel().tolist() or [0, 0]
+        pieces.append(f"M{points[start, 0]} {points[start, 1]}l" + "".join(map(_in_path, moves)))
     return "".join(pieces).replace(" -", "-").rstrip()
 
 
@@ -144,6 +149,8 @@ def _dots(chart: Chart, line: Line) -> str:
 def _flags(chart: Chart, line: Line) -> Iterator[str]:
     """Signs on the edges for the values that have no place inside: NaN, Inf, and those beyond a clipped axis."""
     xs, ys, finite = chart.x.position(line.x), chart.y.position(line.y), np.isfinite(line.y)
+    if ((ys >= 0) & (ys <= 1)).all():
+        return
     colour = colour_class(line.colour)
     for flagged, y, kind, shape in (
         (finite & (ys > 1), "0", f"clipped {colour}", "M0-5l4 7h-8z"),

@@ -6,6 +6,7 @@ which is smaller than digits, far quicker to write, and keeps NaN and Inf.
 
 import base64
 import json
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -84,18 +85,24 @@ def _line(line: Line, short: str) -> dict[str, Any]:
     return data | {name: value for name in optional if (value := getattr(line, name))}
 
 
+@np.errstate(all="ignore")
 def column(values: Floats, *, exact: bool = False) -> str | list[float]:
     """Seven digits are kept, or all if `exact`. A number of six digits comes back whole from a 32-bit float."""
     values = np.asarray(values, np.float64)
-    with np.errstate(all="ignore"):
-        if len(values) > 1 and np.isfinite(values).all():
-            stride = values[1] - values[0]
-            if np.array_equal(values, values[0] + stride * np.arange(len(values))):
-                return [float(values[0]), float(stride)]
-        single = values.astype("<f4")
-        lost = np.isfinite(values) & (np.abs(single - values) > (0 if exact else np.abs(values) * 1e-7))
-        if exact and lost.any() and (np.abs(values[lost]) < _WHOLE_IN_SINGLE).all():
-            digits = values[lost] * 10 ** (5 - np.floor(np.log10(np.abs(values[lost]))))
-            lost = ~(np.abs(digits - digits.round()) < 1e-9) | (np.abs(values[lost]) < 1e-30)
-    kind, packed = ("f8", values.astype("<f8")) if lost.any() else ("f4", single)
+    if len(values) > 1:
+        start, stride = float(values[0]), float(values[1] - values[0])
+        ends_in_step = math.isfinite(values[-1]) and values[-1] == start + stride * (len(values) - 1)
+        if ends_in_step and (values == start + stride * np.arange(len(values))).all():
+            return [start, stride]
+    single = values.astype("<f4")
+    lost = values[np.abs(single - values) > (0 if exact else np.abs(values) * 1e-7)]  # Never NaN or Inf.
+    is_whole = not len(lost) or (exact and _have_six_digits(np.abs(lost)))
+    kind, packed = ("f4", single) if is_whole else ("f8", values.astype("<f8"))
     return f"{kind}:{base64.b64encode(packed.tobytes()).decode()}"
+
+
+def _have_six_digits(sizes: Floats) -> bool:
+    if sizes.min() < 1e-30 or sizes.max() >= _WHOLE_IN_SINGLE:
+        return False
+    digits = sizes * 10 ** (5 - np.floor(np.log10(sizes)))
+    return bool(np.abs(digits - np.rint(digits)).max() < 1e-9)

@@ -50,14 +50,25 @@ def find_headers(data: bytes) -> tuple[Ints, Ints]:
         return np.empty(0, np.int64), np.empty(0, np.int64)
     zero = np.frombuffer(data, np.uint8)[4:-4] == 0
     zero = zero[:-2] & zero[2:]
-    starts = np.flatnonzero(zero[:-1] & zero[1:])  # The length's upper four bytes are zero.
-    words = unaligned(data, "<u4")
-    lengths = words[starts]
+    zero = zero[:-1] & zero[1:]  # The length's upper four bytes are zero,
+    zero[:-1] = zero[:-1] > zero[1:]  # and nearly always the last four of their run.
+    starts = np.flatnonzero(zero)
+    sound, lengths = _headers_at(data, starts)
+    earlier = (starts[~sound, None] - np.arange(4, 0, -1)).ravel()  # For a checksum that begins with zeros too.
+    earlier = earlier[earlier >= 0]
+    starts = starts[sound]
+    if len(rare := earlier[_headers_at(data, earlier)[0]]):
+        starts = np.union1d(starts, rare)
+        return starts, starts + _headers_at(data, starts)[1] + (HEADER + FOOTER)
+    return starts, starts + lengths[sound] + (HEADER + FOOTER)
+
+
+def _headers_at(data: bytes, starts: Ints) -> tuple[NDArray[np.bool_], NDArray[np.uint32]]:
+    """Whether there is a sound header at each of these places, and the length that it states."""
+    lengths, upper, stated = unaligned(data, f"V{HEADER}")[starts].view("<u4").reshape(-1, 3).T
     low, high = _length_tables()
     crc = low.take(lengths & 0xFFFF) ^ high.take(lengths >> 16)
-    sound = np.flatnonzero((crc >> 15 | crc << 17) + np.uint32(_MASK_OFFSET) == words[8:][starts])
-    starts = starts[sound]
-    return starts, starts + lengths[sound] + (HEADER + FOOTER)
+    return ((crc >> 15 | crc << 17) + np.uint32(_MASK_OFFSET) == stated) & (upper == 0), lengths
 
 
 @cache

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 
@@ -175,6 +176,7 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
+@lru_cache(maxsize=4096)
 def _is_number(cell: str) -> bool:
     return bool(_DIGIT.search(cell)) and (cells.number(cell) is not None or cells.number(cell, ",") is not None)
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from trainreport.parsing.block import FILE_ENDING
 from trainreport.parsing.cues import Cued, matches
 from trainreport.readers.console.general.forms import Span
 
@@ -35,7 +36,6 @@ _DRAWN = r"\[[=>.#* -]{8,200}\]|[━─╸╺█▏▎▍▌▋▊▉░▒■]{
 _DRAWN_BAR = re.compile(rf"(?<![\d/])(?P<step>\d{{1,12}})/(?:(?P<steps>\d{{1,12}})|Unknown) (?:{_DRAWN}|(?=- \d+s ))")
 _BAR_THEN_COUNT = re.compile(rf"^\s*(?:{_DRAWN}).* (?P<step>\d{{1,12}})/(?P<steps>\d{{1,12}})\s*$")
 _AFTER_DRAWN_BAR = re.compile(r"\d(?:Epoch|WARNING|INFO|Restoring|Test|[IWE]\d{4} )")
-_EXTENSION = r"\.(?:pth?|ckpt|h5|hdf5|keras|pkl|tar|bin|jpe?g|png|npy|json|txt|csv|wav|gz|whl)"
 _NOISE = [
     Cued(r"\A[iwef]\d{4} ", r"^[IWEF]\d{4} [\d:.]{8,18} +\d+ "),  # glog
     Cued(r"[-/]\d\d?[-/]\d\d", r"(?<![\w/.])\d{1,4}([-/])\d\d?\1\d{2,4}(?![\d/])(?:[T_](?=\d))?"),  # Dates.
@@ -65,7 +65,7 @@ _NOISE = [
         r"[/\\](?:(?<=:.)|[\w.-]{1,81}+/)",
         r"""(?<![^\s'"=(:])(?:\w{2,5}://|[.~]{0,2}/(?=[A-Za-z_.][\w.-]{0,80}/)|[A-Z]:\\)[^\s'",]+""",
     ),
-    Cued(_EXTENSION, rf"""(?<![^\s'"=(])[^\s'"=(]{{1,200}}{_EXTENSION}\b"""),
+    Cued(FILE_ENDING, rf"""(?<![^\s'"=(])[^\s'"=(]{{1,200}}{FILE_ENDING}\b"""),
     Cued(r"==\d", r"==(?<=\w==)\d[\w.]{0,30}"),  # pip
     Cued("b/s", r"\d[\d./]{0,20} [kMG]B [\d.]{1,9} [kMG]B/s"),
     Cued(

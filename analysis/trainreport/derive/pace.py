@@ -1,5 +1,6 @@
 """How often a run logs, and when it last did."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +24,7 @@ class Pace:
 
 def pace_of(run: Run) -> Pace:
     """The pace of the most often logged series, lately."""
-    timed = [series for series in run.series if len(series) and np.isfinite(series.wall_time[-1])]
+    timed = [series for series in run.series if len(series) and math.isfinite(series.wall_time[-1])]
     if not timed:
         return Pace(0, 0, 0)
     series = max(timed, key=len)

@@ -122,7 +122,7 @@ class Block:
     def digit_runs(self) -> tuple[Ints, Ints]:
         """Where each run of digits starts and ends."""
         edges = np.flatnonzero(np.diff(self._is_digit, prepend=False))
-        return edges[0::2], edges[1::2]
+        return edges[0::2].copy(), edges[1::2].copy()
 
     @cached_property
     def skeletons(self) -> tuple[list[bytes], Ints, Ints]:
@@ -166,16 +166,18 @@ class Block:
     def _in_names(self) -> NDArray[np.bool_]:
         """Which runs of digits stay in the skeleton because they tell names apart: top1, top-5, mAP@0.75."""
         starts, ends = self.digit_runs
-        before = self.codes[starts - 1]
-        named = _JOINS_NAME[before]
+        codes = self.codes
+        before = codes.take(starts - 1)
+        named = _JOINS_NAME.take(before)
         dashed = np.flatnonzero(before == _DASH)
-        named[dashed] = _IS_LETTER[self.codes.take(starts[dashed] - 3, mode="wrap")]  # Not the exponent of 1e-5.
-        spaced = np.flatnonzero(before == _SPACE)
-        named[spaced] = _ENDS_CUTOFF[self.codes.take(starts[spaced] - 2, mode="wrap")] & (ends - starts < 3)[spaced]
-        named[1:] |= named[:-1] & (before[1:] == _DOT) & (starts[1:] == ends[:-1] + 1)
+        named[dashed] = _IS_LETTER.take(codes.take(starts[dashed] - 3))  # Not the exponent of 1e-5.
+        spaced = np.flatnonzero((before == _SPACE) & (ends - starts < 3))
+        named[spaced] = _ENDS_CUTOFF.take(codes.take(starts[spaced] - 2))
+        dotted = np.flatnonzero(named)
+        dotted = dotted[codes[ends[dotted]] == _DOT]
+        named[dotted[self._is_digit[ends[dotted] + 1]] + 1] = True
         # But "Saved epoch_1.pt" and "Saved epoch_2.pt" are one kind of row.
-        dotted = np.flatnonzero(named & (self.codes[ends] == _DOT))
-        dotted = dotted[_IS_LETTER[self.codes[ends[dotted] + 1]]]
+        dotted = dotted[_IS_LETTER[codes[ends[dotted] + 1]]]
         named[dotted] = [not _ENDS_FILE_NAME.match(self.text, end) for end in ends[dotted].tolist()]
         return named
 
@@ -186,4 +188,6 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     >>> spans(np.array([10, 20]), np.array([2, 3])).tolist()
     [10, 11, 20, 21, 22]
     """
-    return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+    indexes = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    indexes += np.arange(len(indexes))
+    return indexes

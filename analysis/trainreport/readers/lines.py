@@ -99,7 +99,7 @@ def clean(text: str) -> str:
         text = _BACKSPACES.sub("\r", text)
     if "\r" in text:
         text = _RETURNS.sub("\r", text).replace("\r\n", "\n")
-    elif "%|" in text:
+    elif "%" in text and "%|" in text:  # One character is found many times faster than two.
         text = _GLUED_REDRAW.sub("\\g<0>\r", text)
     if not text.isascii():
         for sign, plain in _LOOKALIKES.items():

@@ -3,7 +3,7 @@
 import typing
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -178,5 +178,9 @@ def _constant(text: str | None, count: int) -> pa.Array:
     if text is None:
         return pa.nulls(count, _TEXT)
     data = text.encode(errors="backslashreplace")
-    offsets = np.arange(count + 1, dtype=np.int64) * len(data)
-    return pa.Array.from_buffers(_TEXT, count, [None, pa.py_buffer(offsets), pa.py_buffer(data * count)])
+    return pa.Array.from_buffers(_TEXT, count, [None, _even_offsets(count, len(data)), pa.py_buffer(data * count)])
+
+
+@lru_cache(maxsize=32)
+def _even_offsets(count: int, size: int) -> pa.Buffer:
+    return pa.py_buffer(np.arange(count + 1, dtype=np.int64) * size)

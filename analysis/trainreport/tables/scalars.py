@@ -63,10 +63,8 @@ class Series(Record):
     ) -> Self:
         """A series read from one file, with every row live."""
         values = np.asarray(value, np.float64)
-        times, epochs = (
-            np.full(len(values), np.nan) if column is None else np.asarray(column, np.float64)
-            for column in (wall_time, epoch)
-        )
+        times = np.full(len(values), np.nan) if wall_time is None else np.asarray(wall_time, np.float64)
+        epochs = np.full(len(values), np.nan) if epoch is None else np.asarray(epoch, np.float64)
         steps, state = np.asarray(step, np.int64), np.zeros(len(values), np.uint8)
         return cls(tag, steps, values, times, epochs, state, [source], [0], split, step_unit, variant, metric)
 

@@ -56,7 +56,8 @@ class Hosts:
         own_kind = _kind(log)
         for kind, ends in self._ends.items():
             for value, margin in margins.items() if kind != own_kind else ():
-                close.update({at for _, at in ends[bisect(ends, (value - margin,)) : bisect(ends, (value + margin,))]})
+                if near := ends[bisect(ends, (value - margin,)) : bisect(ends, (value + margin,))]:
+                    close.update({at for _, at in near})
         found = (self._trainings[at] for at, _ in close.most_common())
         return [one for one in found if one in self.kept][:_MOST_COMPARED]
 

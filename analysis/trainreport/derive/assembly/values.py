@@ -70,7 +70,7 @@ def _same(one: Floats, other: Floats) -> bool:
 
 def _is_near(one: float, other: float) -> bool:
     """Nearly all pairs end here, cheaply."""
-    return any(abs(one * scale - other) <= 0.006 * max(1, abs(other)) for scale in (1, 100, 0.01))
+    return min(abs(one - other), abs(one * 100 - other), abs(one * 0.01 - other)) <= 0.006 * max(1, abs(other))
 
 
 def _agree(one: Floats, other: Floats, *, every: bool = True) -> bool:

@@ -45,8 +45,9 @@ class _SortedRows:
     def nearest(self, place: float) -> tuple[int, float]:
         """A row and its distance. Of two as near, the earlier, which the checkpoint has been through."""
         after = int(self.places.searchsorted(place + _SAME_EPOCH, "right"))
-        at = min((max(after - 1, 0), min(after, len(self.rows) - 1)), key=lambda at: abs(self.places[at] - place))
-        return int(self.rows[at]), abs(float(self.places[at]) - place)
+        sides = max(after - 1, 0), min(after, len(self.rows) - 1)
+        distance, at = min((abs(self.places.item(at) - place), at) for at in sides)
+        return self.rows.item(at), distance
 
     def covers(self, place: float) -> bool:
         """Whether a place is among the rows or just beyond them. The untrained model is like no other."""

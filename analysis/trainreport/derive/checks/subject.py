@@ -135,7 +135,7 @@ def check(function: Check) -> Check:
 
 
 def _words(series: Series) -> set[str]:
-    return set(words(f"{series.tag} {series.variant}"))
+    return {*words(series.tag), *words(series.variant)}
 
 
 def _training(series: list[Series]) -> list[Series]:

@@ -27,9 +27,8 @@ def fill_epochs(run: Run, config: Config) -> None:
         series.epoch = np.full(len(series), np.nan)
     for series, first in scales.counted_by_epoch(run, logged_epochs):
         _fill(series, series.step + 1.0 - first)
-    unfilled = [one for one in run.series if one.step_unit == "step" and np.isnan(one.epoch).any()]
     usable = [found for found in run.epoch_maps if found.exact or found.basis != names.BASIS]
-    if usable and unfilled:
+    if usable and (unfilled := [one for one in run.series if one.step_unit == "step" and np.isnan(one.epoch).any()]):
         references = [series for _, series in from_logs] or scales.longest(run, usable[0], logged_epochs)
         for series in unfilled:
             if any(scales.same_scale(series, reference) for reference in references):

@@ -48,6 +48,7 @@ class _Text:
 
     text: str
     lines: Ints
+    sample: str  # Holds each of its words, and is quicker to search.
 
     @cached_property
     def rows(self) -> list[str]:
@@ -64,11 +65,11 @@ class EndingScanner:
         self._tail: deque[_Text] = deque()
         self._failures: deque[_Text] = deque(maxlen=_KEPT_FAILURE_BLOCKS)
 
-    def feed(self, block: Block) -> None:
-        self._tail.append(_Text(block.text, block.line_numbers))
+    def feed(self, block: Block, sample: str | None = None) -> None:
+        self._tail.append(_Text(block.text, block.line_numbers, sample or block.text))
         if len(self._tail) > _KEPT_BLOCKS:
             old = self._tail.popleft()
-            if any(mark in old.text for mark in _FAILURE_MARKS):
+            if any(mark in old.sample for mark in _FAILURE_MARKS):
                 self._failures.append(old)
 
     def endings(self, last_point: int, first_point: int = 0, end: int = NO_END) -> list[Ending]:

@@ -41,6 +41,8 @@ class ScalarSlicer:
         if block.starts[records[-1]] + width > len(block.data):
             records = records[:-1]
         rows = unaligned(block.data, f"V{width}")[block.starts[records]].view("<u8").reshape(len(records), -1)
+        # Layouts fall out of use as the step outgrows them, and the one of the last record mostly takes all.
+        known.sort(key=lambda tags: bool((rows[-1] & tags.layout.frame != tags.layout.pattern).any()))
         tried = misses = 0
         while len(records) and tried < _MOST_LAYOUTS and misses < _MOST_MISSES:
             if tried == len(known):

@@ -138,7 +138,8 @@ class Collector:
         rows = np.concatenate([rows for rows, _ in tables])
         order = np.argsort(rows, kind="stable")
         names = [*form.slots, *(f"value {index}" for index in range(len(form.metrics)))]
-        new = dict(zip(names, np.concatenate([table for _, table in tables], axis=1)[:, order], strict=True))
+        numbers = np.concatenate([table for _, table in tables], axis=1).take(order, axis=1)
+        new = dict(zip(names, numbers, strict=True))
         if "year" in new:
             new["time"] = _unix_time(*(new.pop(part, np.zeros(1)) for part in _CLOCK))
         columns = self._columns.setdefault(form, {})
@@ -180,7 +181,7 @@ def _numbers(block: Block, starts: Ints, ends: Ints) -> Floats:
     import pyarrow as pa
 
     offsets = np.concatenate(([0], np.cumsum(ends - starts)))
-    data = block.codes[spans(starts, ends - starts)]
+    data = block.codes.take(spans(starts, ends - starts))
     separators = np.flatnonzero((data == ord(",")) | (data == ord("_")))
     grouped = np.unique(np.searchsorted(offsets, separators, "right") - 1)
     plain = np.ones(len(starts), bool)

@@ -14,6 +14,7 @@ from support.events import (
     histogram,
     hparams,
     image,
+    masked_crc,
     png,
     record,
     scalar,
@@ -21,7 +22,7 @@ from support.events import (
     text,
     write_events,
 )
-from trainreport.readers.events import records
+from trainreport.readers.events import checksums, records
 
 
 def read(folder, *content, **settings):
@@ -151,3 +152,12 @@ def test_an_lfs_pointer_is_named(tmp_path):
     tables = trainreport.read(tmp_path)
     assert tables.runs.run.tolist() == ["good"]
     assert "Git LFS pointer" in tables.problems.message.item()
+
+
+def test_headers_are_found_whatever_their_checksums_begin_with():
+    """The search goes by where zeros end. The last length is the one whose checksum is all zeros."""
+    lengths = [*range(3000), 233_286_277]
+    headers = [(size := struct.pack("<Q", length)) + masked_crc(size) for length in lengths]
+    assert headers[-1].endswith(bytes(8))
+    starts, ends = checksums.find_headers(b"\x09".join(headers))
+    assert (starts.tolist(), (ends - starts - 16).tolist()) == (list(range(0, 13 * len(lengths), 13)), lengths)

@@ -11,14 +11,14 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 START = 1_600_000_000.0
 
 
-def _masked_crc(data):
+def masked_crc(data):
     crc = google_crc32c.value(data)
     return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
 
 
 def record(payload):
     length = struct.pack("<Q", len(payload))
-    return length + _masked_crc(length) + payload + _masked_crc(payload)
+    return length + masked_crc(length) + payload + masked_crc(payload)
 
 
 def event(step, *values, time=None):

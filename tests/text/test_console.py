@@ -8,6 +8,7 @@ import trainreport
 from support.text_logs import live_series, read_text, values_of
 from trainreport.config import load_config
 from trainreport.errors import InputError
+from trainreport.parsing.block import Block
 from trainreport.tables.scalars import LIVE, REPEATED
 
 
@@ -184,3 +185,8 @@ def test_printed_yaml_loses_its_comments_and_anchors(tmp_path):
     (log,) = read_text(tmp_path, f"{plain}weights: &id001\n  - 1.0\nagain: *id001\namp: true\n{epochs(1, 2, 3)}")
     found = {row.name: row.value for row in log.hparams}
     assert found == {"sizes": "[8, 16]", "name": "run # 2", "lr": "0.1", "depth": "2", "amp": "true"}
+
+
+def test_numbers_in_file_names_make_no_new_kind_of_row():
+    rows = ["Saved epoch_1.pt", "Saved epoch_22.pt", "layer1.ptr: 0.5", "layer2.ptr: 0.5", "mAP@0.5 3", "mAP@0.75 3"]
+    assert Block("\n".join([*rows, ""])).skeletons[2].tolist() == [0, 0, 1, 2, 3, 4]

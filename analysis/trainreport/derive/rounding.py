@@ -7,6 +7,8 @@ from trainreport.tables.scalars import Floats
 
 _SCALES = (1, 100, 0.01)  # Either side may be in percent.
 _MOST_DIGITS = 7  # More than a 32-bit float holds.
+_FEWEST_DIGITS = 2
+_POWERS = 10.0 ** np.arange(_FEWEST_DIGITS, _MOST_DIGITS)[:, None]
 
 
 def rounding_of(values: Floats) -> Floats:
@@ -18,14 +20,13 @@ def rounding_of(values: Floats) -> Floats:
     with np.errstate(all="ignore"):
         size = np.where(np.isfinite(values), np.abs(values), 0)
         magnitude = 10.0 ** np.floor(np.log10(np.where(size > 0, size, 1e-30)))
-        return np.maximum(_last_place(size, 2), _last_place(size / magnitude, 2) * magnitude) * 0.51 + size * 1e-6
+        return np.maximum(_last_place(size), _last_place(size / magnitude) * magnitude) * 0.51 + size * 1e-6
 
 
-def _last_place(values: Floats, fewest: int) -> float:
-    scales = 10.0 ** np.arange(fewest, _MOST_DIGITS)[:, None]
-    rounded = np.rint(values * scales) / scales
+def _last_place(values: Floats) -> float:
+    rounded = np.rint(values * _POWERS) / _POWERS
     fits = ((np.abs(rounded - values) <= 1e-12 * values) | (rounded == values)).all(axis=1)
-    return 10.0 ** -(fewest + int(fits.argmax()) if fits.any() else 12)
+    return 10.0 ** -(_FEWEST_DIGITS + int(fits.argmax()) if fits.any() else 12)
 
 
 def matching(one: Floats, other: Floats, tolerance: Floats) -> NDArray[np.bool_]:

@@ -22,7 +22,8 @@ class Console(Dialect):
     name = "fairseq console"
     framework = "fairseq"
     signature = (
-        r"(?:\[train_inner\]\[INFO\]|\| INFO \| (?:train_inner|train|valid) \||^\| epoch \d+[ :]) ?.{0,900}num_updates"
+        r"\[train_inner\]\[INFO\] ?.{0,900}num_updates",
+        r"\| (?:INFO \| (?:train_inner|train|valid) \||(?<=^\| )epoch \d+[ :]) ?.{0,900}num_updates",
     )
     exclusive = True
 

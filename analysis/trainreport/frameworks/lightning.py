@@ -20,7 +20,7 @@ from trainreport.tables.vocabulary import HELD_OUT
 class Console(Dialect):
     name = "Lightning console"
     framework = "lightning"
-    signature = r"v_num(?<!\wv_num)[=:]|`Trainer\.fit` stopped|LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES"
+    signature = r"v_num(?<!\wv_num)[=:]", r"`Trainer\.fit` stopped", r"LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES"
 
 
 class Bar(Console):
@@ -35,7 +35,7 @@ class Callbacks(Dialect):
 
     name = "Lightning console"
     framework = "lightning"
-    signature = r"Epoch \d+, global step \d+: .{1,100} reached |Metric \S{1,100} improved.{0,60} New best score: "
+    signature = r"Epoch \d+, global step \d+: .{1,100} reached ", r"Metric \S{1,100} improved.{0,60} New best score: "
 
     def __init__(self, source: str) -> None:
         super().__init__(source)

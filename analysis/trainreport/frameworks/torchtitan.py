@@ -7,7 +7,7 @@ from trainreport.parsing.dialect import Dialect
 class Console(Dialect):
     name = "torchtitan console"
     framework = "torchtitan"
-    signature = r"\[titan\] |step: {1,9}\d+  loss: .{0,120} tps: "
+    signature = r"\[titan\] ", r"step: {1,9}\d+  loss: .{0,120} tps: "
 
 
 class Torchtitan(Framework):

@@ -43,7 +43,9 @@ class Dialect:
 
     name: ClassVar[str]  # Shown on the page: "Caffe console".
     framework: ClassVar[str | None] = None
-    signature: ClassVar[str]  # A pattern that one row of such a log matches, whatever its numbers are.
+    # A pattern that one row of such a log matches, whatever its numbers are, or several of which any will do.
+    # Patterns that each open with a literal are found far faster than one that joins them.
+    signature: ClassVar[str | tuple[str, ...]]
     exclusive: ClassVar[bool] = False  # The general reader's curves are dropped, if this dialect found any itself.
     first_epoch: ClassVar[int | None] = None  # What it calls its first epoch, which a resumed log cannot show.
     final: ClassVar[bool] = False  # No dialect further down the registry is used beside this one.

@@ -5,7 +5,6 @@ width while its text keeps its size. Colours come from classes, never from `styl
 """
 
 from collections.abc import Iterator
-from functools import cache
 from html import escape
 from itertools import pairwise
 
@@ -25,8 +24,6 @@ _DIAMONDS = {"checkpoint": "M0-4l3.5 4-3.5 4-3.5-4z", "chosen": "M0-6l5 6-5 6-5-
 _MOST_LARGE_DOTS = 200
 _FEW_POINTS = 30  # Up to here, each point of a line gets a dot.
 _FLAG_SLOTS = 30  # Flags for NaN and clipped values keep at least this fraction of the width apart.
-
-_in_path = cache("{} ".format)  # A curve is made of the same few short moves.
 
 
 def colour_class(colour: int) -> str:
@@ -96,7 +93,7 @@ def _path(chart: Chart, x: Floats, y: Floats, limit: int = _MOST_VERTICES) -> st
     pieces = []
     for start, end in pairwise([0, *starts, len(rows)]):
         moves = (points[start + 1 : end] - points[start : end - 1]).ravel().tolist() or [0, 0]
-        pieces.append(f"M{points[start, 0]} {points[start, 1]}l" + "".join(map(_in_path, moves)))
+        pieces.append(f"M{points[start, 0]} {points[start, 1]}l" + ("%d " * len(moves) % tuple(moves)))
     return "".join(pieces).replace(" -", "-").rstrip()
 
 

@@ -45,7 +45,10 @@ class _Epoch:
 class Console(Dialect):
     name, framework = "CNTK console", "cntk"
     signature = (
-        r"Minibatch\[ *\d+- *\d+[],]|Finished Epoch ?\[ *\d|average\s+since\s+average\s+since|CNTKCommandTrainBegin"
+        r"Minibatch\[ *\d+- *\d+[],]",
+        r"Finished Epoch ?\[ *\d",
+        r"average\s+since\s+average\s+since",
+        "CNTKCommandTrainBegin",
     )
     exclusive = final = True
 

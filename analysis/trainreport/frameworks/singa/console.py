@@ -19,7 +19,10 @@ _STAMP = re.compile(r"[IWEF](\d{4} \d\d:\d\d:\d\d\.\d{6})")
 
 class Console(Dialect):
     name, framework = "SINGA log", "singa"
-    signature = r"(?:Train|Test|Validation) (?:@ step \d+(?:  |: |\s*$)|step-\d+, )|\] Neural net structure"
+    signature = (
+        *(rf"{phase} (?:@ step \d+(?:  |: |\s*$)|step-\d+, )" for phase in ("Train", "Test", "Validation")),
+        r"\] Neural net structure",
+    )
     exclusive = final = True
 
     def __init__(self, source: str) -> None:

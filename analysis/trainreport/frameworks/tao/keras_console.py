@@ -14,9 +14,13 @@ class KerasFamilies(TaoConsole):
 
     name = "TAO console"
     signature = (
-        r"Starting Training Loop\.|Training loop in progress|Start to calculate AP for each class|^ {14}mAP   \S"
-        r"|Doing validation at epoch \d+\(|\[INFO\] iva\.(?:makenet|multitask|faster_rcnn|retinanet|d?ssd|yolo)"
-        r"|saving model to \S{1,1000}\.tlt\b"
+        r"Starting Training Loop\.",
+        "Training loop in progress",
+        "Start to calculate AP for each class",
+        r"mAP(?<=^ {14}mAP)   \S",
+        r"Doing validation at epoch \d+\(",
+        r"\[INFO\] iva\.(?:makenet|multitask|faster_rcnn|retinanet|d?ssd|yolo)",
+        r"saving model to \S{1,1000}\.tlt\b",
     )
 
     _FIELD = re.compile(rf" - (\w{{1,100}}): ({NUMBER})")

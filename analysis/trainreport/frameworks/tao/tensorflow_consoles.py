@@ -22,7 +22,10 @@ class _EpochLines(TaoConsole):
 
 class DetectNet(_EpochLines):
     name, framework = "TAO DetectNet_v2 console", "tao/detectnet_v2"
-    signature = rf"Epoch \d+/\d+: loss: {NUMBER} (?:learning rate: \S+ )?Time taken|Found \d+ samples in training set"
+    signature = (
+        rf"Epoch \d+/\d+: loss: {NUMBER} (?:learning rate: \S+ )?Time taken",
+        r"Found \d+ samples in training set",
+    )
 
     _step = -1
     _validated: int | None = None  # The epoch of the validation in hand.
@@ -65,7 +68,7 @@ class DetectNet(_EpochLines):
 
 class UNet(TaoConsole):
     name, framework = "TAO UNet console", "tao/unet"
-    signature = r"Cur-Step: \d+, loss|Steps per epoch taken: "
+    signature = r"Cur-Step: \d+, loss", "Steps per epoch taken: "
 
     _step = -1
     _length = 0
@@ -91,7 +94,7 @@ class UNet(TaoConsole):
 
 class MaskRcnn(_EpochLines):
     name, framework = "TAO MaskRCNN console", "tao/mask_rcnn"
-    signature = r"\[MaskRCNN\] |Global step \d+ \(epoch \d"
+    signature = r"\[MaskRCNN\] ", r"Global step \d+ \(epoch \d"
 
     _FIELD = re.compile(rf"([a-z][a-z_ ]{{0,40}}): ({NUMBER})")
     _step = 0

@@ -10,7 +10,9 @@ from trainreport.parsing.dialect import NUMBER, Dialect, on
 from trainreport.parsing.first_epoch import first_epoch
 from trainreport.readers.console.general import labels
 
-_PREFIX = re.compile(r".{0,160}?\b(?:INFO|DEBUG)\b(?::\w+:|\]?:? ?[-|\]]?)|\[?\d{4}-[\d:.,T -]{14,24}\]?:? ")
+_PREFIX = re.compile(
+    r"(?=.*INFO|.*DEBUG).{0,160}?\b(?:INFO|DEBUG)\b(?::\w+:|\]?:? ?[-|\]]?)|\[?\d{4}-[\d:.,T -]{14,24}\]?:? "
+)
 _BORDERS = "|│┃"
 _CUTS = [re.compile(pattern) for pattern in (rf"[{_BORDERS}]", r"\t| {2,}", rf"[\s{_BORDERS}]+", r"[,;]")]
 _CELL = re.compile(rf"\*?({NUMBER})(?:/(\d{{1,9}}))?(?:%|[a-zA-Z]{{1,2}}|\*)?")
@@ -59,9 +61,9 @@ class Columns(Dialect):
 
     name = "console table"
     signature = (
-        r"(?i)(?:^|[\s|│┃])(?:epochs?|ep|iter(?:ation)?s?|steps?|round|episode|#)[\s|│┃,;][^\n:=]{0,200}"
-        r"(?:loss|acc|err|cost|reward|score|mse|train)[^\n:=]{0,400}$"
-        r"|^[ \w]{0,60}loss[ \t]{2,40}[a-z][ \t\w]{1,200}$"
+        r"[EeIiSsRr#](?<![^\s|│┃].)(?i:(?<=e)p(?:ochs?|isode)?|(?<=i)ter(?:ation)?s?|(?<=s)teps?|(?<=r)ound|(?<=#))"
+        r"[\s|│┃,;](?i:[^\n:=]{0,200}(?:loss|acc|err|cost|reward|score|mse|train)[^\n:=]{0,400}$)",
+        r"(?i)^[ \w]{0,60}loss[ \t]{2,40}[a-z][ \t\w]{1,200}$",
     )
 
     def __init__(self, source: str) -> None:

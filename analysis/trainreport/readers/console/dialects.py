@@ -16,11 +16,17 @@ def _dialects() -> list[type[Dialect]]:
     return sorted([Columns, Boxes, *declared, CocoScores, History], key=lambda dialect: not dialect.final)
 
 
+@cache
+def _signatures(dialect: type[Dialect]) -> list[re.Pattern[str]]:
+    patterns = (dialect.signature,) if isinstance(dialect.signature, str) else dialect.signature
+    return [re.compile(pattern, re.MULTILINE) for pattern in patterns]
+
+
 def detect(sample: str, known: list[type[Dialect]]) -> list[type[Dialect]]:
     """The dialects to use, given some more rows and those chosen from the rows before."""
     chosen = []
     for dialect in _dialects():
-        if dialect in known or re.search(dialect.signature, sample, re.MULTILINE):
+        if dialect in known or any(pattern.search(sample) for pattern in _signatures(dialect)):
             chosen.append(dialect)
             if dialect.final:
                 break

@@ -20,7 +20,8 @@ _MAX_ROW_CHARS = 50_000
 _SHORTEST_DUMP = 4  # Settings. Fewer `key: value` rows in a row are just messages.
 
 _PREFIX = re.compile(
-    r".{0,160}?\b(?:INFO|DEBUG)\b(?::\w+:|\]?:? ?[-|\]]?) ?|\[rank\d+\]: ?|\[?\d[\d/:.,T -]{16,28}\]?[:|-]? "
+    r"(?=.*INFO|.*DEBUG).{0,160}?\b(?:INFO|DEBUG)\b(?::\w+:|\]?:? ?[-|\]]?) ?"
+    r"|\[rank\d+\]: ?|\[?\d[\d/:.,T -]{16,28}\]?[:|-]? "
 )
 _PAIR = re.compile(
     r"""( {0,40})\{?['"]?([A-Za-z][\w.-]{0,60}(?: [A-Za-z]\w{0,20}){0,2})['"]?(?: {0,60}[:=]| \.{3,80})(?:\s|$)"""

@@ -32,7 +32,7 @@ _DELIMITER = re.compile(
 _LEADING = re.compile(
     r"(?:[\W_]|(?:with|and|the|The|a|has|got|is|s|ms|secs?|seconds|mins?|dB|[MG]i?B|\w{1,9}/(?:s|sec|it|step)) )*"
 )
-_ECHO = re.compile(r"(?i)\b(?:best|improv|sav(?:ed|ing)|early.?stop|restor|resum|load(?:ed|ing)|wandb:)")
+_ECHO = re.compile(r"(?i)\b(?=[biserlw])(?:best|improv|sav(?:ed|ing)|early.?stop|restor|resum|load(?:ed|ing)|wandb:)")
 
 
 @dataclass(frozen=True)
@@ -54,15 +54,16 @@ def read_gap(gap: str) -> Gap:
     ('Average loss', 'Test set')
     """
     offset = max(len(gap) - 160, 0)
-    text = _WRAPPER.sub("", gap[offset:])
+    text = _WRAPPER.sub("", gap[offset:]) if "(" in gap[-4:] else gap[offset:]
     head = text.rstrip(" \t'\"[(:=>#~-*$→")
     tail = text[len(head) :]
-    head, verbs = _VERB.subn("", head)
-    suffix = _BRACKETED_END.search(head)
+    verb = _VERB.search(head, max(len(head) - 7, 0))
+    head = head[: verb.start()] if verb else head
+    suffix = _BRACKETED_END.search(head) if head.endswith((")", "]")) else None
     stem = head[: suffix.start()] if suffix else head
-    start = max((match.end() for match in _DELIMITER.finditer(stem)), default=0)
+    start = max(map(re.Match.end, _DELIMITER.finditer(stem)), default=0)
     start = _LEADING.match(stem, start).end()  # type: ignore[union-attr]
-    if padded := _PADDED_SPLIT.search(stem, 0, start):
+    if padded := _PADDED_SPLIT.search(stem, max(start - 11, 0), start):
         start = padded.start()
     end = len(head.rstrip("."))
     if suffix and start >= len(stem):  # The whole name is in brackets: "[loss] 0.3".
@@ -71,7 +72,7 @@ def read_gap(gap: str) -> Gap:
         start = end = len(head)
     bracket = next((sign for sign in reversed(tail) if sign in "[("), "")
     context = " ".join(re.findall(r"[^\W\d_][\w/-]*", head[:start]))
-    explicit = bool(verbs) or ":" in tail or "=" in tail
+    explicit = bool(verb) or ":" in tail or "=" in tail
     return Gap(offset + start, offset + end, explicit, bracket, context, bool(_ECHO.search(head[:start])))
 
 

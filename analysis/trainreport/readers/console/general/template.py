@@ -40,7 +40,7 @@ _PHASE_FILLER = re.compile(
     r"|summary|performance|epoch|step|progress|do|doing|perform\w*|data ?loader|scores?|stage|loop"
 )
 _DOING = re.compile(
-    r"(?i)[\W\d]*(?:(?:start|begin|now)\w* )?(?:testing|evaluating|validating)(?: on | the | ?:(?! ?\d))"
+    r"(?i)[\W\d]*+(?:(?:start|begin|now)\w* )?(?:testing|evaluating|validating)(?: on | the | ?:(?! ?\d))"
 )
 
 _Taken = tuple[Metric, re.Match[str]]

@@ -7,7 +7,7 @@ from trainreport.readers.console.general.forms import Span
 _PLAIN = r"(?:\d{1,30}\.\d{1,40}|\.\d{1,40}|\d{1,30})(?:[eE][-+]?\d{1,3}(?!\d))?"
 VALUE = re.compile(
     rf"""
-    (?=[-.\dnNiI])                                                  # spares most characters the tests below
+    (?=[-.\d]|[nN][aA]|[iI][nN][fF])                                # spares most characters the tests below
     (?:(?<![^\W\u2e80-\u9fff])(?<![@.])(?<![A-Za-z\d]-)             # not inside a name,
       | (?<=[Ee]poch)|(?<=[Ee]poch[-_])|(?<=[Ss]tep)|(?<=[Ss]tep[-_])|(?<=[Ii]ter)
       | (?<=[Bb]atch)|(?<=\b[Ee]p)|(?<=\bE)|(?<=_it)

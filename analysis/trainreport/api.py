@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from trainreport.compare.labels import name_runs
-from trainreport.compare.results import cautions_of
+from trainreport.compare.results import setting_cautions
 from trainreport.compare.selection import choose
 from trainreport.config import Config, load_config
 from trainreport.derive.assembly import assemble, digest
@@ -83,7 +83,7 @@ def read(
     """
     checked = load_config(os.fspath(config) if config else None, {"logdir": logdir, **settings})
     runs, ledger = read_runs(checked)
-    for caution in cautions_of(runs, ledger, checked):
+    for caution in setting_cautions(runs, ledger, checked):
         warnings.warn(caution, stacklevel=2)
     return Tables(runs, ledger, superseded, checked)
 

@@ -7,7 +7,7 @@ import trainreport
 from support.events import curve, hparams, write_events
 from support.pages import parsed
 from trainreport.api import read_runs
-from trainreport.compare.head_start import head_start
+from trainreport.compare.head_start import HeadStart, head_start
 from trainreport.compare.results import results_table
 from trainreport.compare.review import compare_all
 from trainreport.compare.sides import pick_sides
@@ -102,6 +102,21 @@ def test_length_and_head_start_go_by_tokens_seen(tmp_path, pace, cautions):
     found = head_start(review.baseline, review.candidate, review.main.like, lambda run: run)
     tokens = "12,000 later" if cautions else "no sooner"
     assert facts.head_start_texts(found)[0] == f"900 steps sooner ({tokens} in tokens_seen)"
+
+
+@pytest.mark.parametrize(
+    ("tag", "bests", "is_mixed"),
+    [("val/acc", [0.91, 85, 0.9], True), ("val/acc", [0.9, 9, 85], False), ("val/reward", [0.91, 85], False)],
+)
+def test_a_leaderboard_warns_of_percent_beside_fractions(tmp_path, tag, bests, is_mixed):
+    for number, best in enumerate(bests):
+        write_events(tmp_path / f"run{number}", curve(tag, [best / 2, best]))
+    assert ("may log val acc in percent" in index_page(*read(tmp_path)).html) == is_mixed
+
+
+def test_a_lead_of_an_instant_is_no_head_start():
+    found = HeadStart(0.5, "step", 1, 1, baseline_step=0, baseline_seconds=0.03, step=0, seconds=0.01)
+    assert facts.head_start_texts(found) == ("no sooner", "no sooner")
 
 
 def test_a_tiny_best_keeps_its_digits(tmp_path):

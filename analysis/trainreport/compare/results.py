@@ -10,6 +10,7 @@ import numpy as np
 from trainreport.compare.groups import differing_hparams, is_seed, meaning_of, spread
 from trainreport.compare.leaderboards import Board, Group, score_of
 from trainreport.compare.matching import hparam_called, hparams_of, nearest_tags, no_match
+from trainreport.compare.percent import percent_cautions
 from trainreport.compare.sides import matching
 from trainreport.config import Config
 from trainreport.config.condition import typed
@@ -136,6 +137,11 @@ def results_table(board: Board, config: Config) -> ResultsTable:
 
 
 def cautions_of(runs: Sequence[Run], ledger: Ledger, config: Config) -> list[str]:
+    """For wherever runs are ranked."""
+    return setting_cautions(runs, ledger, config) + percent_cautions(runs)
+
+
+def setting_cautions(runs: Sequence[Run], ledger: Ledger, config: Config) -> list[str]:
     """On settings that fit none of the runs."""
     return [*filter(None, [unmatched_setting(runs, config)]), *ledger.cautions, *column_faults(runs, config)]
 

@@ -1,13 +1,13 @@
 """A candidate's runs against a baseline's: the difference in each metric, and the verdict."""
 
 import math
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from trainreport.compare.groups import Spread, spread
 from trainreport.compare.head_start import HeadStart
+from trainreport.compare.percent import may_mix_percent
 from trainreport.compare.sides import Side
 from trainreport.compare.statistics import CONFIDENCE, corrected, difference_interval, seeds_needed
 from trainreport.config import Config
@@ -15,13 +15,11 @@ from trainreport.derive.counters import shared_counters
 from trainreport.derive.ranking import is_wanted
 from trainreport.derive.results import result_for, shared_main
 from trainreport.derive.tasks import are_other_environments
-from trainreport.tables.names import metric_key
 from trainreport.tables.run import Run
 from trainreport.tables.scalars import Result
 
 VERDICTS = ("better", "inconclusive", "worse")
 _MOST_METRICS = 40
-_SHARE = re.compile(r"\b(?:acc|top|m?ap|m?iou|dice|f 1|auc)\b")  # Logged as a fraction by some, in percent by others.
 _SAME_LENGTH = 0.02  # Lengths within this share of each other count as equal.
 
 
@@ -171,10 +169,7 @@ def _task_caution(review: Review) -> list[str]:
 
 
 def _scale_caution(main: Difference | None) -> list[str]:
-    if not main or not _SHARE.search(metric_key(main.like.metric)):
-        return []
-    low, high = sorted((main.baseline.mean, main.candidate.mean))
-    if not (0 < low <= 1 and high > 20 * low and high > 1):
+    if not main or not may_mix_percent(main.like, (main.baseline.mean, main.candidate.mean)):
         return []
     return [f"One side may log {main.like.label} in percent and the other as a fraction. If so, the verdict is void."]
 

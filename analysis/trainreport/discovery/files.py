@@ -58,6 +58,7 @@ class Source:
     folder: str  # From the logdir; empty for the logdir itself.
     files: tuple[File, ...]
     has_console: bool = False  # What a tracker's store holds of the console is also in a file beside it.
+    run_id: str = ""  # What the launches of one run of W&B have in common.
 
     @property
     def path(self) -> str:

@@ -59,7 +59,7 @@ class Stores:
                 runs[posixpath.dirname(listing.path), id].append(launch)
             if "wandb" in listing.path or "run-" in listing.path:
                 self._pass_over(self._take(listing, lambda file: _WANDB_OWN.search(file.path)), "W&B's own record")
-        for launches in runs.values():
+        for (_, id), launches in runs.items():
             launches.sort(key=lambda one: (_is_latest_run(one.home), one.home.replace("offline-run-", "run-")))
             if len(launches) > 1 and _is_latest_run(launches[-1].home):
                 home, own = launches.pop()
@@ -72,7 +72,7 @@ class Stores:
                 self._pass_over(copies, "W&B's own record, or a copy of what its .wandb file holds")
             consoles = [file for launch in launches for one in self._beneath(launch.home) for file in one.files]
             has_console = any(file.name == "output.log" and file.size for file in consoles)
-            yield Source("wandb", self._logdir, launches[0].home, (*files, *media), has_console)
+            yield Source("wandb", self._logdir, launches[0].home, (*files, *media), has_console, id)
 
     def _wandb_launches(self, listing: Listing) -> Iterator[tuple[str, _Launch]]:
         """With the id of each. People leave out the .wandb file, which is large, and keep the plain files."""

@@ -13,7 +13,7 @@ from trainreport.derive.assembly.grouping import join_by_default, name_jobs, tra
 from trainreport.derive.assembly.launches import join_launches
 from trainreport.derive.assembly.mirrors import join_mirrors
 from trainreport.derive.assembly.naming import is_named_as_evaluation
-from trainreport.derive.assembly.owners import candidates_of, owner_of_checkpoint
+from trainreport.derive.assembly.owners import candidates_of, comparable, owner_of_checkpoint
 from trainreport.derive.assembly.plans import Folders, Item, Member, RunPlan, Training, because, has_events
 from trainreport.derive.assembly.trackers import join_trackers, mark_earlier_launches, take_trackers
 from trainreport.discovery.logdirs import file_stem
@@ -25,7 +25,6 @@ from trainreport.tables.numbers import plural
 __all__ = ["Assembly", "Digest", "Member", "RunPlan", "assemble", "digest"]
 
 _EVALUATION = "it only evaluates or samples a model, and trains none"
-_MOST_COMPARED = 1_000_000  # Pairs of checkpoints and runs.
 
 
 class Assembly(NamedTuple):
@@ -142,7 +141,7 @@ def _attach(item: Item, near: Nearby, reasons: dict[int, str]) -> bool:
         return owner is not None
     shares: dict[tuple[Training | None, str, str], list[str]] = defaultdict(list)
     candidates = candidates_of(near.value)
-    for saved in item.digest.saved[: _MOST_COMPARED // len(candidates)]:
+    for saved in comparable(item.digest.saved, candidates):
         answer = owner_of_checkpoint(saved, candidates, is_far=is_far)
         shares[answer.value, answer.rule, answer.reason].append(saved.path)
     for (owner, rule, reason), paths in shares.items():

@@ -55,6 +55,7 @@ def candidates_of(trainings: list[Training]) -> list[Candidate]:
     return [Candidate(one, name, are_launches) for one, name in zip(trainings, own, strict=True)]
 
 
+_MOST_COMPARED = 1_000_000  # Pairs of checkpoints and runs.
 _JOB_NUMBER = re.compile(r"(?:slurm|job) \d+")
 
 
@@ -161,6 +162,11 @@ _RULES = (
 
 
 _PROOFS = (_named_after_its_id, _named_in_its_log, _named_after_it_alone, _written_while_it_ran, _undecided)
+
+
+def comparable(saved: list[Saved], candidates: list[Candidate]) -> list[Saved]:
+    """As many of a folder's checkpoints as there is time to compare with every run."""
+    return saved[: _MOST_COMPARED // len(candidates)]
 
 
 def owner_of_checkpoint(saved: Saved, candidates: list[Candidate], *, is_far: bool = False) -> Owner:

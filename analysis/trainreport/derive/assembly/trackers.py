@@ -14,7 +14,7 @@ from itertools import product
 from trainreport.derive.assembly.copies import Hosts, exactness, may_be_rerun
 from trainreport.derive.assembly.digests import Digest, Saved
 from trainreport.derive.assembly.naming import STORAGE_FOLDER, folders_above
-from trainreport.derive.assembly.owners import candidates_of, owner_of_checkpoint
+from trainreport.derive.assembly.owners import candidates_of, comparable, owner_of_checkpoint
 from trainreport.derive.assembly.plans import Folders, Item, Training, because
 from trainreport.derive.assembly.values import Overlap, contradict, overlap
 from trainreport.tables.decisions import Answer
@@ -83,13 +83,14 @@ def _take_checkpoints(logs_in: Folders, runs: list[Training], reasons: dict[int,
     """Those that a deleted run saved elsewhere would else go to a run beside it, and get that one's scores."""
     candidates = candidates_of(runs)
 
-    def is_kept(saved: Saved) -> bool:
+    def is_of_deleted(saved: Saved) -> bool:
         owner = owner_of_checkpoint(saved, candidates, is_far=True).value
-        return not (owner and _tracked(owner).is_deleted)
+        return bool(owner and _tracked(owner).is_deleted)
 
     for folder, items in list(logs_in.items()):
         for item in [item for item in items if item.digest.kind == "weights"]:
-            if len(kept := list(filter(is_kept, item.digest.saved))) < len(item.digest.saved):
+            if taken := {one.path for one in comparable(item.digest.saved, candidates) if is_of_deleted(one)}:
+                kept = [one for one in item.digest.saved if one.path not in taken]
                 reasons[item.member.index] = DELETED
                 rest = replace(item.digest, saved=kept), replace(item.member, checkpoints=[one.path for one in kept])
                 items[:] = [one for one in items if one is not item] + [Item(*rest)] * bool(kept)

@@ -21,6 +21,7 @@ _HEADLINES = {
     "worse": "The candidate is worse",
     "inconclusive": "Inconclusive",
 }
+_INSTANT = 0.1  # Seconds.
 _MOST_NAMED = 3
 _TOO_MANY_SEEDS = 100
 
@@ -94,10 +95,10 @@ def head_start_texts(found: HeadStart | None) -> tuple[str, str]:
         steps += (
             f" ({_sooner(found.baseline_count - found.count, lambda amount: count(round(amount)))} in {found.counter})"
         )
-    is_timed = found.seconds is not None and found.baseline_seconds is not None
-    return steps + some, _sooner(
-        (found.baseline_seconds or 0) - (found.seconds or 0), duration
-    ) if is_timed else MISSING
+    if found.seconds is None or found.baseline_seconds is None:
+        return steps + some, MISSING
+    lead = found.baseline_seconds - found.seconds
+    return steps + some, _sooner(lead if abs(lead) >= _INSTANT else 0, duration)
 
 
 def _sooner(amount: float, words: Callable[[float], str]) -> str:
@@ -111,7 +112,9 @@ def _head_start_sentence(found: HeadStart | None) -> str:
     if found.step is None:
         return f"The candidate never reaches {target}."
     steps, time = head_start_texts(found)
-    return f"The candidate reaches {target} {steps}" + ("." if time == MISSING else f", and {time} by the clock.")
+    return f"The candidate reaches {target} {steps}" + (
+        "." if time in (MISSING, steps) else f", and {time} by the clock."
+    )
 
 
 def _failure(review: Review) -> str:

@@ -17,8 +17,8 @@ def _dialects() -> list[type[Dialect]]:
 
 
 @cache
-def _signatures(dialect: type[Dialect]) -> list[re.Pattern[str]]:
-    patterns = (dialect.signature,) if isinstance(dialect.signature, str) else dialect.signature
+def _compiled(signature: str | tuple[str, ...]) -> list[re.Pattern[str]]:
+    patterns = (signature,) if isinstance(signature, str) else signature
     return [re.compile(pattern, re.MULTILINE) for pattern in patterns]
 
 
@@ -26,7 +26,7 @@ def detect(sample: str, known: list[type[Dialect]]) -> list[type[Dialect]]:
     """The dialects to use, given some more rows and those chosen from the rows before."""
     chosen = []
     for dialect in _dialects():
-        if dialect in known or any(pattern.search(sample) for pattern in _signatures(dialect)):
+        if dialect in known or any(pattern.search(sample) for pattern in _compiled(dialect.signature)):
             chosen.append(dialect)
             if dialect.final:
                 break

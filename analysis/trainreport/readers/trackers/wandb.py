@@ -35,7 +35,7 @@ _STAND_IN = re.compile(r"(?:(.*)/)?(?:files/(?:config\.yaml|wandb-\w+\.json)|log
 
 def read(source: Source, config: Config) -> list[Log]:
     launches = _launches(source)
-    tracked = Tracked(_id(source), source.folder, list(launches))
+    tracked = Tracked(source.run_id, source.folder, list(launches))
     run = _Run(runs.new_log("W&B", tracked), tracked, keeps_console=not source.has_console)
     for files in launches.values():
         run.read_launch(files)
@@ -63,12 +63,6 @@ def _launches(source: Source) -> dict[str, list[File]]:
         elif match := _STAND_IN.fullmatch(file.path):
             found[match[1] or ""].append(file)
     return found
-
-
-def _id(source: Source) -> str:
-    if (name := source.files[0].name).endswith(".wandb"):
-        return name.removeprefix("run-").removesuffix(".wandb")
-    return re.sub(r".*?run-\d{8}_\d{6}-", "", posixpath.basename(source.folder) or source.logdir.title, count=1)
 
 
 class _Run:

@@ -26,7 +26,7 @@ class Bench:
 
     def consoles(self, framework: str) -> Path:
         """A copy of a framework's console logs in the corpus, without its event files and settings."""
-        copy = self.folder / f"{framework}-consoles"
+        copy = self.folder / "consoles" / framework
         for log in (file for name in CONSOLES for file in (self.corpus / framework).rglob(name)):
             (place := copy / log.relative_to(self.corpus / framework)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(log, place)
@@ -70,16 +70,19 @@ def real_logs(bench: Bench) -> Iterator[str]:
     if bench.corpus.is_dir():
         workloads["corpus/text"] = bench.corpus / "text"
         workloads |= {f"{name} consoles": bench.consoles(name) for name in ("tao", "cntk")}
+        workloads["tao and cntk consoles"] = bench.folder / "consoles"
     for name, logs in workloads.items():
         ours, script = bench.in_turn(bench.program("read_cpu", logs), bench.program("pairs", logs))
         yield cpu_row(f"read: {name}", ours, script)
 
 
 def many_logs(bench: Bench) -> Iterator[str]:
-    """In CPU seconds."""
+    """In CPU seconds, and by the clock. The script uses one core, so its two are alike."""
     logs = bench.logs("1500-logs")
-    ours, script = bench.in_turn(partial(measure.build, logs, bench.out, cpu=True), bench.program("pairs", logs))
-    yield cpu_row("cold build: 1500-logs", ours, script)
+    build = partial(measure.build, logs, bench.out)
+    cpu, clock, script = bench.in_turn(partial(build, cpu=True), build, bench.program("pairs", logs))
+    yield cpu_row("cold build: 1500-logs", cpu, script)
+    yield cpu_row("cold build: 1500-logs, by the clock", clock, script)
 
 
 def folders(bench: Bench) -> Iterator[str]:

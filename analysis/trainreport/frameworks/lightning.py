@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from trainreport.frameworks.base.framework import Framework
 from trainreport.frameworks.base.logs import lowest_epoch
 from trainreport.frameworks.base.schemes import ALWAYS, CONFIRMED, Scheme
 from trainreport.parsing.curve import Curve
-from trainreport.parsing.dialect import NUMBER, Dialect, on
+from trainreport.parsing.dialect import NUMBER, Dialect, Signature, on
 from trainreport.parsing.table import Table
 from trainreport.tables.names import split_in
 from trainreport.tables.run import Log
@@ -20,7 +21,11 @@ from trainreport.tables.vocabulary import HELD_OUT
 class Console(Dialect):
     name = "Lightning console"
     framework = "lightning"
-    signature = r"v_num(?<!\wv_num)[=:]", r"`Trainer\.fit` stopped", r"LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES"
+    signature: ClassVar[Signature] = (
+        r"v_num(?<!\wv_num)[=:]",
+        r"`Trainer\.fit` stopped",
+        r"LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES",
+    )
 
 
 class Bar(Console):

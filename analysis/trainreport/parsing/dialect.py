@@ -21,6 +21,7 @@ NUMBER = r"[-+]?(?:(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?|(
 
 _QUOTED_CHARS = 2000
 
+Signature = str | tuple[str, ...]
 Handler = TypeVar("Handler", bound=Callable[[Any, re.Match[str]], None])
 
 
@@ -45,7 +46,7 @@ class Dialect:
     framework: ClassVar[str | None] = None
     # A pattern that one row of such a log matches, whatever its numbers are, or several of which any will do.
     # Patterns that each open with a literal are found far faster than one that joins them.
-    signature: ClassVar[str | tuple[str, ...]]
+    signature: ClassVar[Signature]
     exclusive: ClassVar[bool] = False  # The general reader's curves are dropped, if this dialect found any itself.
     first_epoch: ClassVar[int | None] = None  # What it calls its first epoch, which a resumed log cannot show.
     final: ClassVar[bool] = False  # No dialect further down the registry is used beside this one.

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from trainreport.frameworks.tao import names as tao
 from trainreport.parsing.curve import Curve
-from trainreport.parsing.dialect import Dialect, on
+from trainreport.parsing.dialect import Dialect, Signature, on
 from trainreport.tables.checkpoints import Save
 
 Match = re.Match[str]
@@ -20,7 +20,7 @@ class TaoConsole(Dialect):
     """The base of the families' dialects. By itself it reads the log of `dataset_convert`."""
 
     name, framework = "TAO dataset converter", "tao"
-    signature: ClassVar[str | tuple[str, ...]] = r"kitti_converter_lib.{0,20}Num images in"
+    signature: ClassVar[Signature] = r"kitti_converter_lib.{0,20}Num images in"
     exclusive = final = True
 
     @on(rf"Train: ({COUNT})\s{{1,8}}Val: ({COUNT})")

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from trainreport.frameworks import frameworks
-from trainreport.parsing.dialect import Dialect
+from trainreport.parsing.dialect import Dialect, Signature
 from trainreport.readers.console.aligned import Boxes, Columns
 from trainreport.readers.console.summaries import CocoScores, History
 
@@ -17,7 +17,7 @@ def _dialects() -> list[type[Dialect]]:
 
 
 @cache
-def _compiled(signature: str | tuple[str, ...]) -> list[re.Pattern[str]]:
+def _compiled(signature: Signature) -> list[re.Pattern[str]]:
     patterns = (signature,) if isinstance(signature, str) else signature
     return [re.compile(pattern, re.MULTILINE) for pattern in patterns]
 

@@ -2,6 +2,7 @@
 
 Run it alone, or as a module of your own workflow: docs/workflow.md is the manual. Each rule's work is in
 analysis/trainreport/pipeline/jobs/. Pages are marked update(), so they stay until a rename puts the new ones in place.
+For a small update, the installed command runs parse to index itself: keep pipeline/execution/update.py in step.
 """
 
 from trainreport.pipeline.execution.attach import attach

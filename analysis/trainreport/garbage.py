@@ -10,7 +10,10 @@ _OBJECTS_BETWEEN_SEARCHES = 50_000  # Python's own 700 has it walk all of pandas
 @contextmanager
 def seldom_collected() -> Iterator[None]:
     usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_SEARCHES))  # 0 means never.
+    if not 0 < usual[0] < _OBJECTS_BETWEEN_SEARCHES:  # Turned off, or raised by the user or by another thread's read.
+        yield
+        return
+    gc.set_threshold(_OBJECTS_BETWEEN_SEARCHES)
     try:
         yield
     finally:

@@ -15,6 +15,7 @@ from support.events import curve, write_events
 from trainreport.api import read_runs
 from trainreport.bundled import ROOT
 from trainreport.config import load_config
+from trainreport.garbage import seldom_collected
 from trainreport.tables import codec
 from trainreport.tables.arrow import schema_of
 from trainreport.tables.parquet import write_table
@@ -99,6 +100,8 @@ def test_a_read_leaves_the_garbage_collector_as_it_was(tmp_path, users):
     try:
         with pytest.raises(trainreport.InputError):
             trainreport.read(tmp_path)
+        first, second = seldom_collected(), seldom_collected()  # As two threads would.
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None), second.__exit__(None, None, None)
         assert gc.get_threshold() == users
     finally:
         gc.set_threshold(*usual)

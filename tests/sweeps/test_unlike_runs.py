@@ -106,11 +106,12 @@ def test_length_and_head_start_go_by_tokens_seen(tmp_path, pace, cautions):
 
 @pytest.mark.parametrize(
     ("tag", "bests", "is_mixed"),
-    [("val/acc", [0.91, 85, 0.9], True), ("val/acc", [0.9, 9, 85], False), ("val/reward", [0.91, 85], False)],
+    [("val/acc", [0.91, 85, 10], True), ("val/acc", [0.1, 75, 76], False), ("val/reward", [0.91, 85], False)],
 )
 def test_a_leaderboard_warns_of_percent_beside_fractions(tmp_path, tag, bests, is_mixed):
     for number, best in enumerate(bests):
         write_events(tmp_path / f"run{number}", curve(tag, [best / 2, best]))
+    write_events(tmp_path / "run0", curve(tag, [bests[0] / 2, bests[0]]), curve("val/mAP", [0.1, 0.2]))  # Its own main.
     assert ("may log val acc in percent" in index_page(*read(tmp_path)).html) == is_mixed
 
 

@@ -190,3 +190,9 @@ def test_printed_yaml_loses_its_comments_and_anchors(tmp_path):
 def test_numbers_in_file_names_make_no_new_kind_of_row():
     rows = ["Saved epoch_1.pt", "Saved epoch_22.pt", "layer1.ptr: 0.5", "layer2.ptr: 0.5", "mAP@0.5 3", "mAP@0.75 3"]
     assert Block("\n".join([*rows, ""])).skeletons[2].tolist() == [0, 0, 1, 2, 3, 4]
+
+
+def test_many_numbered_saves_do_not_merge_numbered_tags(tmp_path):
+    rows = (f"step {n} loss_{size} {size / n:.4f}\nSaved ckpt_{n}.pt\n" for n in range(1, 1201) for size in (128, 256))
+    (log,) = read_text(tmp_path, "".join(rows))
+    assert {one.tag: len(one) for one in log.series} == {"loss_128": 1200, "loss_256": 1200}

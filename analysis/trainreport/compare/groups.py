@@ -204,6 +204,6 @@ def differing_hparams(runs: list[Run]) -> list[str]:
 
 def spread(values: list[float]) -> Spread:
     if len(values) == 1:
-        return Spread(values[0], None, 1)
+        return Spread(values[0] + 0.0, None, 1)  # Not -0.0.
     with np.errstate(all="ignore"):
         return Spread(float(np.mean(values)), float(np.std(values, ddof=1)), len(values))

@@ -76,7 +76,9 @@ def _mark_returns(run: Run) -> None:
         if row in series.source_starts
     }
     restarts: dict[tuple[str, str, int], Restart] = {}
-    for series, found in zip(run.series, rows, strict=True) if any(rows) else ():
+    for series, found in zip(run.series, rows, strict=True):
+        if not (found or relaunches):
+            continue
         # A file that restarts one tag is a relaunch, so a lone point of another tag there is no stray.
         every = sorted({*found, *(row for row in _file_turns(series) if _source_at(series, row) in relaunches)})
         counts: dict[str, int] = defaultdict(int)

@@ -17,7 +17,7 @@ from trainreport.tables.scalars import Ints
 FILE_ENDING = r"\.(?:pth?|ckpt|h5|hdf5|keras|pkl|tar|bin|jpe?g|png|npy|json|txt|csv|wav|gz|whl)"
 """Of a word that names a file, and so no metric."""
 
-_ENDS_FILE_NAME = re.compile(rf"{FILE_ENDING}(?![\w./])")
+_ENDS_FILE_NAME = re.compile(rf"{FILE_ENDING}(?![\w./])")  # Not the layer in "block1.bin.weight".
 _NEWLINE, _RETURN, _ZERO, _DASH, _DOT, _SPACE = b"\n\r0-. "
 _FEW_SKELETONS = 1000
 _IS_LETTER = np.array([chr(code).isalpha() and code < 128 for code in range(256)])
@@ -173,12 +173,12 @@ class Block:
         named[dashed] = _IS_LETTER.take(codes.take(starts[dashed] - 3))  # Not the exponent of 1e-5.
         spaced = np.flatnonzero((before == _SPACE) & (ends - starts < 3))
         named[spaced] = _ENDS_CUTOFF.take(codes.take(starts[spaced] - 2))
-        dotted = np.flatnonzero(named)
-        dotted = dotted[codes[ends[dotted]] == _DOT]
+        in_names = np.flatnonzero(named)
+        dotted = in_names[codes[ends[in_names]] == _DOT]
         named[dotted[self._is_digit[ends[dotted] + 1]] + 1] = True
         # But "Saved epoch_1.pt" and "Saved epoch_2.pt" are one kind of row.
-        dotted = dotted[_IS_LETTER[codes[ends[dotted] + 1]]]
-        named[dotted] = [not _ENDS_FILE_NAME.match(self.text, end) for end in ends[dotted].tolist()]
+        suffixed = dotted[_IS_LETTER[codes[ends[dotted] + 1]]]
+        named[suffixed] = [not _ENDS_FILE_NAME.match(self.text, end) for end in ends[suffixed].tolist()]
         return named
 
 

@@ -42,7 +42,6 @@ _ASSIGNMENT = re.compile(rf"(?P<cue>{_CUE}s?(?:_[A-Za-z\d]{{1,10}})?)(?P<sign>{_
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _TABLE_ROW = re.compile(r"(?P<left>^\|? ?(?P<name>[\w.-]{3,80}) {0,80}\| {0,80})(?P<value>[^\s|]+)", re.MULTILINE)
 _HIDDEN_IN_PLACE = re.compile(
-    r"(?=[-:?&lBwhd])(?:"  # The first letters of those below, which spares all others their tests.
     r"(?P<before>://[^\s/:@]{0,256}:)(?!\d{1,5}/)[^\s\"']{1,512}(?=@)"  # user:password@host, but no host:port/
     r"|(?P<user>(?<![\w-])(?:-u|--user)[ =][\"']?[\w.@-]{1,256}:)(?![/\\])[^\s\"']{1,512}"
     r"|(?P<login>\blogin\((?:key=)?[\"'])[^\s\"']{1,512}"
@@ -50,7 +49,7 @@ _HIDDEN_IN_PLACE = re.compile(
     r"|(?P<query>[?&](?i:sig|signature|x-amz-signature|x-goog-signature|key)=)[^\s&\"']{1,4096}"
     r"|(?P<flag>(?<![\w-])-k[\"',]{0,2}[ =][\"']?)(?![\d.]{1,6}\b|[-$])[^\s\"']{1,4096}"  # Not the k of k-fold.
     r"|(?P<word>\bBearer |\bwandb login (?:--relogin )?)[\w.~+/=-]{16,4096}"
-    r"|(?P<hook>hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]{1,512})"
+    r"|(?P<hook>hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]{1,512}"
 )
 _SHAPES = re.compile(
     r"(?<![A-Za-z0-9_-])(?:hf_[A-Za-z0-9]{30,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b"

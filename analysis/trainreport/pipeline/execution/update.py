@@ -21,9 +21,9 @@ def update(build: Build, found: WorkList) -> None:
     outdir = build.outdir
 
     def run(job: str, batch: int | None = None) -> None:
-        build.workers.run(job, batch, outdir.logs / outdir.note(job, batch).with_suffix(".log").name)
+        build.workers.run(job, batch, outdir.logs / f"{outdir.note(job, batch).stem}.log")
 
-    users = signal.signal(signal.SIGTERM, signal.default_int_handler)  # It interrupts, as it does under Snakemake.
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)  # It interrupts, as it does under Snakemake.
     try:
         outdir.logs.mkdir(exist_ok=True)
         found.save(outdir)
@@ -34,4 +34,4 @@ def update(build: Build, found: WorkList) -> None:
             run("render", batch)
         run("index")
     finally:
-        signal.signal(signal.SIGTERM, users)
+        signal.signal(signal.SIGTERM, handler)

@@ -23,7 +23,7 @@ class Manifest:
     problems: list[str]
     file_counts: str  # In words.
     unread_logs: list[str]
-    caution: str  # About the settings.
+    caution: str  # About the settings or the ranking.
     top_rows: str  # Of the results table.
 
     def text(self) -> str:

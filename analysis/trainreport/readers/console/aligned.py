@@ -61,6 +61,7 @@ class Columns(Dialect):
 
     name = "console table"
     signature = (
+        # Epoch, ep, episode, iteration, step, round or #. The first letter stands alone, so Python can skip to it.
         r"[EeIiSsRr#](?<![^\s|│┃].)(?i:(?<=e)p(?:ochs?|isode)?|(?<=i)ter(?:ation)?s?|(?<=s)teps?|(?<=r)ound|(?<=#))"
         r"[\s|│┃,;](?i:[^\n:=]{0,200}(?:loss|acc|err|cost|reward|score|mse|train)[^\n:=]{0,400}$)",
         r"(?i)^[ \w]{0,60}loss[ \t]{2,40}[a-z][ \t\w]{1,200}$",

@@ -65,8 +65,9 @@ class EndingScanner:
         self._tail: deque[_Text] = deque()
         self._failures: deque[_Text] = deque(maxlen=_KEPT_FAILURE_BLOCKS)
 
-    def feed(self, block: Block, sample: str | None = None) -> None:
-        self._tail.append(_Text(block.text, block.line_numbers, sample or block.text))
+    def feed(self, block: Block, *, is_grouped: bool = False) -> None:
+        """A block has a sample for nothing if its rows are grouped by skeleton already."""
+        self._tail.append(_Text(block.text, block.line_numbers, block.sample if is_grouped else block.text))
         if len(self._tail) > _KEPT_BLOCKS:
             old = self._tail.popleft()
             if any(mark in old.sample for mark in _FAILURE_MARKS):

@@ -68,7 +68,7 @@ class Scan:
             dialect.feed(block)
         self.saves.feed(block)
         self.general.feed(block, only_folds=self._is_dialects_alone())
-        self.endings.feed(block, block.sample)
+        self.endings.feed(block, is_grouped=True)
         self._redrawn.append(block.first_row + np.flatnonzero(block.redrawn))
         self.first_block = self.first_block if block.first_row else block
 

@@ -32,7 +32,7 @@ _DELIMITER = re.compile(
 _LEADING = re.compile(
     r"(?:[\W_]|(?:with|and|the|The|a|has|got|is|s|ms|secs?|seconds|mins?|dB|[MG]i?B|\w{1,9}/(?:s|sec|it|step)) )*"
 )
-_ECHO = re.compile(r"(?i)\b(?=[biserlw])(?:best|improv|sav(?:ed|ing)|early.?stop|restor|resum|load(?:ed|ing)|wandb:)")
+_ECHO = re.compile(r"(?i)\b(?:best|improv|sav(?:ed|ing)|early.?stop|restor|resum|load(?:ed|ing)|wandb:)")
 
 
 @dataclass(frozen=True)

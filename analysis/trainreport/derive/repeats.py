@@ -32,15 +32,16 @@ class Stream(NamedTuple):
 def borrow_epochs(streams: list[Stream]) -> None:
     """Where a console log repeats an event series point for point, its epochs hold for those events too."""
     for exact, rough in _pairs(streams):
-        if len(exact) == len(rough) > 1 and np.isnan(exact.epoch).all() and _agree(exact.value, rough.value):
+        may_borrow = len(exact) == len(rough) > 1 and not np.isnan(rough.epoch).all() and np.isnan(exact.epoch).all()
+        if may_borrow and _agree(exact.value, rough.value):
             exact.epoch = rough.epoch.copy()
 
 
 def mark_repeats(streams: list[Stream]) -> None:
     """The streams come most exact first."""
     for exact, rough in _pairs(streams):
-        kept, candidate = exact.live(), rough.live()
-        if len(kept) and len(candidate):
+        if all(np.count_nonzero(one.state) < len(one.state) for one in (rough, exact)):  # Both have live rows.
+            kept, candidate = exact.live(), rough.live()
             repeated = _repeated(kept, candidate)
             # A tracker's values are as exact, so there a single point more counts.
             goes_on = rough.medium == "tracker" and len(candidate) > len(kept)
@@ -132,7 +133,9 @@ def _agree(exact: Floats, rough: Floats) -> bool:
         return False  # Nearly all pairs end here, cheaply.
     exact, rough = (values[:: max(len(values) // 200, 1)] for values in (exact, rough))
     return bool(
-        matching(exact, rough, np.maximum(rounding_of(rough), 1e-4 * np.abs(np.nan_to_num(rough)))).mean() >= _AGREEMENT
+        (exact == rough).all()
+        or matching(exact, rough, np.maximum(rounding_of(rough), 1e-4 * np.abs(np.nan_to_num(rough)))).mean()
+        >= _AGREEMENT
     )
 
 

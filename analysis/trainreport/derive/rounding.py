@@ -23,6 +23,11 @@ def rounding_of(values: Floats) -> Floats:
         return np.maximum(_last_place(size), _last_place(size / magnitude) * magnitude) * 0.51 + size * 1e-6
 
 
+def roughest_rounding(values: Floats) -> Floats:
+    """No less than `rounding_of`, and far quicker. It rules out most pairs."""
+    return np.fmax(np.abs(values), 1) * 0.52 / 10**_FEWEST_DIGITS
+
+
 def _last_place(values: Floats) -> float:
     rounded = np.rint(values * _POWERS) / _POWERS
     fits = ((np.abs(rounded - values) <= 1e-12 * values) | (rounded == values)).all(axis=1)

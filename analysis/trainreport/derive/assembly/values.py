@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from trainreport.derive.assembly.digests import Digest, Sample
-from trainreport.derive.rounding import matching, rounding_of
+from trainreport.derive.rounding import matching, roughest_rounding, rounding_of
 from trainreport.tables.scalars import Floats
 from trainreport.tables.vocabulary import HELD_OUT
 
@@ -74,5 +74,8 @@ def _is_near(one: float, other: float) -> bool:
 
 
 def _agree(one: Floats, other: Floats, *, every: bool = True) -> bool:
-    found = (matching(exact, rough, rounding_of(rough)) for exact, rough in ((one, other), (other, one)))
-    return any(agreed.all() if every else agreed.any() for agreed in found)
+    enough = np.all if every else np.any
+    return any(
+        all(enough(matching(exact, rough, rounding(rough))) for rounding in (roughest_rounding, rounding_of))
+        for exact, rough in ((one, other), (other, one))
+    )

@@ -67,7 +67,6 @@ class Tables:
         return f"<Tables of {len(self._runs)} run(s): {', '.join(TABLES)}>"
 
 
-@seldom_collected()
 def read(
     logdir: Location | Sequence[Location] | None = None,
     *,
@@ -81,8 +80,9 @@ def read(
     `config` is a YAML file, and any config key may be given as a keyword.
     Raises InputError for a wrong setting, or if there is nothing to read. Warns of a glob or tag that fits no run.
     """
-    checked = load_config(os.fspath(config) if config else None, {"logdir": logdir, **settings})
-    runs, ledger = read_runs(checked)
+    with seldom_collected():
+        checked = load_config(os.fspath(config) if config else None, {"logdir": logdir, **settings})
+        runs, ledger = read_runs(checked)
     for caution in setting_cautions(runs, ledger, checked):
         warnings.warn(caution, stacklevel=2)
     return Tables(runs, ledger, superseded, checked)

@@ -112,7 +112,7 @@ def test_a_leaderboard_warns_of_percent_beside_fractions(tmp_path, tag, bests, i
     for number, best in enumerate(bests):
         write_events(tmp_path / f"run{number}", curve(tag, [best / 2, best]))
     write_events(tmp_path / "run0", curve(tag, [bests[0] / 2, bests[0]]), curve("val/mAP", [0.1, 0.2]))  # Its own main.
-    assert ("may log val acc in percent" in index_page(*read(tmp_path)).html) == is_mixed
+    assert (f"may log {tag.replace('/', ' ')} in percent" in index_page(*read(tmp_path)).html) == is_mixed
 
 
 def test_a_lead_of_an_instant_is_no_head_start():
@@ -150,6 +150,7 @@ def test_reading_warns_of_what_fits_no_run(grid):
     with pytest.warns(UserWarning, match="^(exclude_runs|x_axis)") as caught:
         trainreport.read(grid, exclude_runs="lr0.02_w8", x_axis="nope")
     assert [str(one.message).split(":")[0].split()[0] for one in caught] == ["exclude_runs", "x_axis"]
+    assert {one.filename for one in caught} == {__file__}
 
 
 @pytest.mark.parametrize(("megabytes", "whole"), [(0.01, []), (0.1, ["val/loss"]), (0.2, ["val/loss", "train/loss"])])

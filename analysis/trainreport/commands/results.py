@@ -29,11 +29,12 @@ def print_results(config: "Config", format: Format) -> None:
     runs, ledger = read_runs(config)
     if faults := column_faults(runs, config):
         raise InputError("\n".join(faults))
-    for caution in cautions_of(runs, ledger, config):
+    boards = boards_of(runs, config)
+    for caution in cautions_of(runs, boards, ledger, config):
         complain(caution)
     if lost := len(all_problems(runs, ledger)) + len(ledger.unread_logs):
         complain(f"the table may lack data from {lost:,} of the files. `trainreport explain` says why")
-    tables = [results_table(board, config) for board in boards_of(runs, config)]
+    tables = [results_table(board, config) for board in boards]
     if format is Format.csv:
         sys.stdout.buffer.write(f"{results.as_csv(tables)}\n".encode(errors="replace"))
     else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from trainreport.compare.groups import differing_hparams, is_seed, meaning_of, spread
-from trainreport.compare.leaderboards import Board, Group, make_boards, score_of
+from trainreport.compare.leaderboards import Board, Group, score_of
 from trainreport.compare.matching import hparam_called, hparams_of, nearest_tags, no_match
 from trainreport.compare.percent import percent_cautions
 from trainreport.compare.sides import matching
@@ -136,9 +136,9 @@ def results_table(board: Board, config: Config) -> ResultsTable:
     return table
 
 
-def cautions_of(runs: Sequence[Run], ledger: Ledger, config: Config) -> list[str]:
+def cautions_of(runs: Sequence[Run], boards: list[Board], ledger: Ledger, config: Config) -> list[str]:
     """For wherever runs are ranked."""
-    return setting_cautions(runs, ledger, config) + percent_cautions(make_boards(runs))
+    return setting_cautions(runs, ledger, config) + percent_cautions(boards)
 
 
 def setting_cautions(runs: Sequence[Run], ledger: Ledger, config: Config) -> list[str]:

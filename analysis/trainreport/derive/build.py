@@ -54,7 +54,7 @@ def _set_times(run: Run, streams: list[Stream]) -> None:
     for stream in streams:
         columns.setdefault(stream.medium, []).extend(series.wall_time for series in stream.series)
     for medium, times in columns.items():
-        ends = [float(end.reduce(column)) for column in times if len(column) for end in (np.fmin, np.fmax)]
+        ends = [float(pick.reduce(column)) for column in times if len(column) for pick in (np.fmin, np.fmax)]
         if known := [end for end in ends if _PLAUSIBLE_TIMES[0] < end < _PLAUSIBLE_TIMES[1]]:
             run.started, run.ended, run.has_utc_times = min(known), max(known), medium in ("events", "tracker")
             return

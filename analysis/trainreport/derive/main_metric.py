@@ -99,8 +99,9 @@ def _best_checkpoints_survive(measures: Measures, _: Config) -> Main | None:
 
 def _declared_goal(measures: Measures, _: Config) -> Main | None:
     """A goal for the training loss does not outrank what was held out."""
-    for series in (one for one in measures.usable if one.goal):
-        has_held_out = any(one.held_out and is_quality(one.metric) for one in measures.usable)
+    declared = [one for one in measures.usable if one.goal]
+    has_held_out = declared and any(one.held_out and is_quality(one.metric) for one in measures.usable)
+    for series in declared:
         if series.held_out or role_of(series.metric) != "loss" or not has_held_out:
             return _main(series, measures, f"the script told its tracker that {series.goal} is better for this")
     return None

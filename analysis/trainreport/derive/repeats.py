@@ -132,11 +132,10 @@ def _agree(exact: Floats, rough: Floats) -> bool:
     if not any(_may_match(float(exact[at]), float(rough[at])) for at in (0, len(exact) // 2, -1)):
         return False  # Nearly all pairs end here, cheaply.
     exact, rough = (values[:: max(len(values) // 200, 1)] for values in (exact, rough))
-    return bool(
-        (exact == rough).all()
-        or matching(exact, rough, np.maximum(rounding_of(rough), 1e-4 * np.abs(np.nan_to_num(rough)))).mean()
-        >= _AGREEMENT
-    )
+    if (exact == rough).all():
+        return True
+    tolerance = np.maximum(rounding_of(rough), 1e-4 * np.abs(np.nan_to_num(rough)))
+    return bool(matching(exact, rough, tolerance).mean() >= _AGREEMENT)
 
 
 def _may_match(exact: float, rough: float) -> bool:

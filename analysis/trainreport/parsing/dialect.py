@@ -19,6 +19,9 @@ from trainreport.tables.scalars import REPEATED, Series
 NUMBER = r"[-+]?(?:(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?|(?i:nan|inf(?:inity)?)\b)"
 """A pattern, without groups, for whatever `float` reads."""
 
+LEVEL_PREFIX = r"(?=.*INFO|.*DEBUG).{0,160}?\b(?:INFO|DEBUG)\b(?::\w+:|\]?:? ?[-|\]]?)"
+"""What a logger puts before a message, up to its level. Looking ahead first spares other rows the slower search."""
+
 _QUOTED_CHARS = 2000
 
 Signature = str | tuple[str, ...]

@@ -20,8 +20,13 @@ def _stride(values: Floats) -> int:
 
 def median(values: Floats) -> float:
     """The median of finite values, or of an even sample if they are many."""
-    ordered = np.sort(values[:: _stride(values)])
-    return float((ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2)
+    return float(_medians(values[:: _stride(values)]))
+
+
+def _medians(values: Floats) -> Floats:
+    """Along the last axis. For a few finite values, this is quicker than `np.median`."""
+    ordered, size = np.sort(values), values.shape[-1]
+    return (ordered[..., (size - 1) // 2] + ordered[..., size // 2]) / 2
 
 
 def quantile(values: Floats, share: float) -> float:
@@ -104,9 +109,7 @@ class Curve:
     def blocks(self, width: int) -> tuple[Ints, Floats]:
         """Where each block of `width` points starts, and its median. The last block may overlap its neighbour."""
         starts = np.minimum(np.arange(0, len(self), width), len(self) - width)
-        samples = np.sort(self.values[starts[:, None] + np.arange(0, width, width // BLOCK_SAMPLE + 1)])
-        count = samples.shape[1]
-        return starts, (samples[:, (count - 1) // 2] + samples[:, count // 2]) / 2
+        return starts, _medians(self.values[starts[:, None] + np.arange(0, width, width // BLOCK_SAMPLE + 1)])
 
     def fall_to(self, level: float) -> float:
         """How far it has come down from its start."""

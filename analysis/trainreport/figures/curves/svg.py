@@ -81,9 +81,8 @@ def _axes(chart: Chart) -> Iterator[str]:
 
 def _path(chart: Chart, x: Floats, y: Floats, limit: int = _MOST_VERTICES) -> str:
     """Path data with a gap at every value that is not finite. A point between two gaps is drawn as a dot."""
-    if len(y) > limit:
-        rows = kept_rows(y, limit)
-        x, y = x[rows], y[rows]
+    kept = kept_rows(y, limit)
+    x, y = x[kept], y[kept]
     rows = (np.isfinite(x) & np.isfinite(y)).nonzero()[0]
     if not len(rows):
         return ""

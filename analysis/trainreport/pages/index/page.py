@@ -85,7 +85,7 @@ def _page(runs: Sequence[Run], boards: list[Board], ledger: Ledger, context: Con
         problem_count=len(found),
         ledger=ledger,
         has_nights=has_nights,
-        caution=" ".join(cautions_of(runs, ledger, context.config)),
+        caution=" ".join(cautions_of(runs, boards, ledger, context.config)),
         conclusions=notes_html(notes_of(context.config)),
     )
 

@@ -24,7 +24,7 @@ def summary_markdown(runs: Sequence[Run], ledger: Ledger, config: Config) -> str
     boards = make_boards(runs)
     overview = overview_of(runs, boards, ledger)
     listed = [problem for _, problem in all_problems(runs, ledger)]
-    caution = markdown.text(" ".join(cautions_of(runs, ledger, config)), 2000)
+    caution = markdown.text(" ".join(cautions_of(runs, boards, ledger, config)), 2000)
     notes = notes_markdown(notes_of(config), runs)
     tables = [results_table(board, config) for board in boards]
     for most in _ROW_LIMITS:

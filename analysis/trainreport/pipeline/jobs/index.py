@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 
+from trainreport.compare.leaderboards import Board
 from trainreport.compare.results import Figure, cautions_of, results_table
 from trainreport.pages.charts.export import index_figures
 from trainreport.pages.index.overview import all_problems
@@ -77,8 +78,7 @@ def _single_file(job: Job, built: BuiltRuns) -> str:
     return single_file(built.charted, built.ledger, built.config, page_of)
 
 
-def _top_rows(built: BuiltRuns) -> str:
-    board = boards_of(built.summaries, built.config)[0]
+def _top_rows(board: Board, built: BuiltRuns) -> str:
     if not any(entry.result for entry in board.entries):
         return ""
     table = results_table(board, built.config)
@@ -97,6 +97,7 @@ def _pages_in_last_summary(outdir: Outdir) -> set[str]:
 
 def _manifest(job: Job, built: BuiltRuns, files: Sizes) -> Manifest:
     runs = built.summaries
+    boards = boards_of(runs, built.config)
     expiries = [time for one in built.all.values() if (time := one.summary.status_expires) is not None]
     if job.read("assemble.json")["retry"]:
         expiries.append(job.plan.now + (_SECONDS_BETWEEN_LIVE_RETRIES if job.plan.live else 0))
@@ -111,6 +112,6 @@ def _manifest(job: Job, built: BuiltRuns, files: Sizes) -> Manifest:
         problems=[f"{problem.source}: {problem.message}" for _, problem in all_problems(runs, built.ledger)],
         file_counts=built.ledger.sentence(),
         unread_logs=[row.source for row in built.ledger.unread_logs],
-        caution="\n".join(cautions_of(runs, built.ledger, built.config)),
-        top_rows=_top_rows(built),
+        caution="\n".join(cautions_of(runs, boards, built.ledger, built.config)),
+        top_rows=_top_rows(boards[0], built),
     )

@@ -6,13 +6,11 @@ import numpy as np
 
 from trainreport.parsing.block import Block
 from trainreport.parsing.curve import Curve
-from trainreport.parsing.dialect import NUMBER, Dialect, on
+from trainreport.parsing.dialect import LEVEL_PREFIX, NUMBER, Dialect, on
 from trainreport.parsing.first_epoch import first_epoch
 from trainreport.readers.console.general import labels
 
-_PREFIX = re.compile(
-    r"(?=.*INFO|.*DEBUG).{0,160}?\b(?:INFO|DEBUG)\b(?::\w+:|\]?:? ?[-|\]]?)|\[?\d{4}-[\d:.,T -]{14,24}\]?:? "
-)
+_PREFIX = re.compile(LEVEL_PREFIX + r"|\[?\d{4}-[\d:.,T -]{14,24}\]?:? ")
 _BORDERS = "|│┃"
 _CUTS = [re.compile(pattern) for pattern in (rf"[{_BORDERS}]", r"\t| {2,}", rf"[\s{_BORDERS}]+", r"[,;]")]
 _CELL = re.compile(rf"\*?({NUMBER})(?:/(\d{{1,9}}))?(?:%|[a-zA-Z]{{1,2}}|\*)?")

@@ -10,7 +10,7 @@ import numpy as np
 from trainreport.parsing.block import Block
 from trainreport.parsing.cues import Cued
 from trainreport.parsing.curve import Curve
-from trainreport.parsing.dialect import NUMBER
+from trainreport.parsing.dialect import LEVEL_PREFIX, NUMBER
 from trainreport.tables.media import Hparam, flat_hparams
 from trainreport.tables.names import role_of
 from trainreport.tables.run import Fact
@@ -19,10 +19,7 @@ _MAX_ROWS = 5000
 _MAX_ROW_CHARS = 50_000
 _SHORTEST_DUMP = 4  # Settings. Fewer `key: value` rows in a row are just messages.
 
-_PREFIX = re.compile(
-    r"(?=.*INFO|.*DEBUG).{0,160}?\b(?:INFO|DEBUG)\b(?::\w+:|\]?:? ?[-|\]]?) ?"
-    r"|\[rank\d+\]: ?|\[?\d[\d/:.,T -]{16,28}\]?[:|-]? "
-)
+_PREFIX = re.compile(LEVEL_PREFIX + r" ?|\[rank\d+\]: ?|\[?\d[\d/:.,T -]{16,28}\]?[:|-]? ")
 _PAIR = re.compile(
     r"""( {0,40})\{?['"]?([A-Za-z][\w.-]{0,60}(?: [A-Za-z]\w{0,20}){0,2})['"]?(?: {0,60}[:=]| \.{3,80})(?:\s|$)"""
 )

@@ -16,6 +16,7 @@ from trainreport.tables.vocabulary import (
 
 # A split padded to the width of "Train ", "Training " or "Validation ", so that two lines align.
 _PADDED_SPLIT = re.compile(r"(?i)\b(?:(?:val|dev)   |(?:test|eval)  |testing  |training   |train      )$")
+_LONGEST_PADDED = len("Validation ")
 
 _AFTER_COUNTER = ("num", "no", "number", "idx", "id", "index", "count", "n", "nr", "cnt", "end")
 _NOT_COUNTING = {"per", "best", "max", "every", "warmup", "patience", "skipped", "nan", "remaining", "avg", "last"}
@@ -24,6 +25,7 @@ _PROSE = _PREPOSITIONS | {"to", "from", "than", "by", "with", "and", "the", "a",
 
 _WRAPPER = re.compile(r"(?:(?:tf\.)?[Tt]ensor|array|Array|(?:np|numpy)\.(?:float|int)\d\d|Variable)\([\[ ]{0,3}$")
 _VERB = re.compile(r" (?:is|was|of|are|equals)$")
+_LONGEST_VERB = len(" equals")
 _BRACKETED_END = re.compile(r" ?(?:\((?:[\w%/@. ,-]|\(\w{1,9}\)){1,16}\)|\[[\w%/]{1,12}\])$")
 _DELIMITER = re.compile(
     r"""[,;|:=\t\x01{}\[\]()<>*!"#~+│]|\s\s|(?:^|\s)[-/]\s|--"""
@@ -57,13 +59,13 @@ def read_gap(gap: str) -> Gap:
     text = _WRAPPER.sub("", gap[offset:]) if "(" in gap[-4:] else gap[offset:]
     head = text.rstrip(" \t'\"[(:=>#~-*$→")
     tail = text[len(head) :]
-    verb = _VERB.search(head, max(len(head) - 7, 0))
+    verb = _VERB.search(head, max(len(head) - _LONGEST_VERB, 0))
     head = head[: verb.start()] if verb else head
     suffix = _BRACKETED_END.search(head) if head.endswith((")", "]")) else None
     stem = head[: suffix.start()] if suffix else head
     start = max(map(re.Match.end, _DELIMITER.finditer(stem)), default=0)
     start = _LEADING.match(stem, start).end()  # type: ignore[union-attr]
-    if padded := _PADDED_SPLIT.search(stem, max(start - 11, 0), start):
+    if padded := _PADDED_SPLIT.search(stem, max(start - _LONGEST_PADDED, 0), start):
         start = padded.start()
     end = len(head.rstrip("."))
     if suffix and start >= len(stem):  # The whole name is in brackets: "[loss] 0.3".
